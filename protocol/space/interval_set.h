@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "protocol/space/range.h"
+
+namespace rbc {
+
+/// A set of indices of any shells, kept as disjoint ranges that do not touch.
+class IntervalSet {
+ public:
+  /// Returns how many indices were new.
+  Index insert(Range range);
+  /// Returns how many indices were present.
+  Index erase(Range range);
+
+  /// The pieces of `range` that are in the set, ascending.
+  [[nodiscard]] std::vector<Range> present(Range range) const;
+  /// The pieces of `range` that are not in the set, ascending.
+  [[nodiscard]] std::vector<Range> missing(Range range) const;
+  [[nodiscard]] bool contains(Range range) const;
+
+  /// Everything, by shell and then by index.
+  [[nodiscard]] std::vector<Range> ranges() const;
+  /// The number of indices, saturating.
+  [[nodiscard]] Index size() const;
+  [[nodiscard]] bool empty() const { return ends_.empty(); }
+  void clear() { ends_.clear(); }
+
+ private:
+  using Ends = std::map<std::pair<int, Index>, Index>;
+
+  /// The first stored range that ends at or after the start of `range`.
+  [[nodiscard]] Ends::const_iterator first_reaching(Range range) const;
+
+  Ends ends_;  // (shell, begin) -> end
+};
+
+}  // namespace rbc

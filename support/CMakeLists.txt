@@ -1,0 +1,1 @@
+rbc_library(rbc_text SOURCES text.cpp)

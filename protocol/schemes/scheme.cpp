@@ -15,8 +15,9 @@ void check_size(const Scheme& scheme, const std::string& field, const Bytes& val
   if (sizes.most == 0) throw std::invalid_argument(field + ": " + name + " takes none");
   std::string wanted = std::to_string(sizes.most) + " bytes";
   if (sizes.least != sizes.most) wanted = std::to_string(sizes.least) + " to " + wanted;
-  if (value.empty())
+  if (value.empty()) {
     throw std::invalid_argument(field + " is missing: " + name + " needs " + wanted);
+  }
   throw std::invalid_argument(field + ": " + name + " needs " + wanted + ", not " +
                               std::to_string(value.size()));
 }
@@ -66,6 +67,9 @@ Target plant(std::string_view scheme, const Seed& seed, std::uint64_t variation)
   Target target{std::string(row.name), draw(row.response), draw(row.salt), draw(row.plaintext),
                 draw(row.iv)};
   target.response = row.evaluate(seed, target);
+  if (target.response.empty()) {
+    throw std::invalid_argument("seed: it has no " + target.scheme + " response; use another");
+  }
   return target;
 }
 

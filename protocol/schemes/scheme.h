@@ -48,6 +48,7 @@ void validate(const Target& target);
 bool matches(const Seed& seed, const Target& target);
 
 /// A target that `seed` matches, with the shortest allowed inputs, drawn from `variation`.
+/// Throws std::invalid_argument if the seed has no response (p256: zero and the group order).
 Target plant(std::string_view scheme, const Seed& seed, std::uint64_t variation);
 
 }  // namespace rbc

@@ -1,0 +1,1 @@
+rbc_test(kernels_test SOURCES kernels_test.cpp LIBRARIES rbc_kernels rbc_schemes)

@@ -1,0 +1,38 @@
+# What a filter needs from the host, apart from any CPU kernel: the CUDA back end links only this.
+rbc_library(rbc_filters
+  SOURCES filters/ciphers.cpp filters/digests.cpp filters/filter.cpp
+  PUBLIC rbc_space)
+
+rbc_library(rbc_kernels
+  SOURCES cpu_features.cpp dispatch.cpp isa/variant.cpp lanes/flip_table.cpp lanes/sieve.cpp
+  PUBLIC rbc_filters)
+
+# The flags of each instruction set that this architecture has; cpu_features.h has the same names.
+set(isa_baseline "")
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
+  set(isa_aes -maes -mssse3)
+  set(isa_avx2 -mavx2 -mbmi -mbmi2)
+  set(isa_avx2_vaes ${isa_avx2} -maes -mvaes)
+  set(isa_avx512 ${isa_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
+  set(isa_avx512_vaes ${isa_avx512} -maes -mvaes)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(isa_aes -march=armv8-a+crypto)
+endif()
+
+# rbc_kernel_sources(ISA file...): adds files compiled for one instruction set, if it exists here.
+# They are always optimised, since a call that is not inlined may be linked into baseline code.
+function(rbc_kernel_sources isa)
+  if(NOT DEFINED isa_${isa})
+    return()
+  endif()
+  target_sources(rbc_kernels PRIVATE ${ARGN})
+  set_property(SOURCE ${ARGN} TARGET_DIRECTORY rbc_kernels
+               APPEND PROPERTY COMPILE_OPTIONS -O2 ${isa_${isa}})
+endfunction()
+
+rbc_kernel_sources(baseline isa/baseline.cpp)
+rbc_kernel_sources(aes isa/baseline_aes.cpp)
+rbc_kernel_sources(avx2 isa/avx2.cpp)
+rbc_kernel_sources(avx2_vaes isa/avx2_vaes.cpp)
+rbc_kernel_sources(avx512 isa/avx512.cpp)
+rbc_kernel_sources(avx512_vaes isa/avx512_vaes.cpp)

@@ -1,0 +1,32 @@
+#include "workers/kernels/cpu_features.h"
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#elif defined(__aarch64__)
+#include <sys/auxv.h>
+#endif
+
+namespace rbc::kernels {
+
+CpuFeatures cpu_features() {
+  CpuFeatures has;
+#if defined(__x86_64__)
+  __builtin_cpu_init();
+  has.aes = __builtin_cpu_supports("aes") && __builtin_cpu_supports("ssse3");
+  has.avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+             __builtin_cpu_supports("bmi2");
+  has.avx512 = has.avx2 && __builtin_cpu_supports("avx512f") &&
+               __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+               __builtin_cpu_supports("avx512vl");
+  // Clang's builtin does not know VAES before version 18.
+  unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
+  const bool vaes = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_VAES) != 0;
+  has.avx2_vaes = has.avx2 && has.aes && vaes;
+  has.avx512_vaes = has.avx512 && has.avx2_vaes;
+#elif defined(__aarch64__)
+  has.aes = (getauxval(AT_HWCAP) & HWCAP_AES) != 0;
+#endif
+  return has;
+}
+
+}  // namespace rbc::kernels

@@ -1,0 +1,33 @@
+#include "workers/kernels/cpu_features.h"
+#include "workers/kernels/isa/variant.h"
+#include "workers/kernels/kernel.h"
+
+namespace rbc {
+namespace kernels {
+namespace {
+
+std::vector<Kernel> runnable_kernels() {
+  [[maybe_unused]] const CpuFeatures has = cpu_features();
+  std::vector<Kernel> kernels;
+  add_variant<kBaseline>(kernels);
+#if defined(__x86_64__) || defined(__aarch64__)
+  if (has.aes) add_variant<kBaselineAes>(kernels);
+#endif
+#if defined(__x86_64__)
+  if (has.avx2) add_variant<kAvx2>(kernels);
+  if (has.avx2_vaes) add_variant<kAvx2Vaes>(kernels);
+  if (has.avx512) add_variant<kAvx512>(kernels);
+  if (has.avx512_vaes) add_variant<kAvx512Vaes>(kernels);
+#endif
+  return kernels;
+}
+
+}  // namespace
+}  // namespace kernels
+
+const std::vector<Kernel>& cpu_kernels() {
+  static const std::vector<Kernel> all = kernels::runnable_kernels();
+  return all;
+}
+
+}  // namespace rbc

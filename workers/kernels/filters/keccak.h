@@ -1,0 +1,86 @@
+#pragma once
+
+#include "workers/kernels/filters/word.h"
+
+namespace rbc::kernels {
+
+RBC_INLINE std::uint64_t keccak_constant(int round) {
+  static constexpr std::uint64_t kConstants[24] = {
+      0x0000000000000001, 0x0000000000008082, 0x800000000000808a, 0x8000000080008000,
+      0x000000000000808b, 0x0000000080000001, 0x8000000080008081, 0x8000000000008009,
+      0x000000000000008a, 0x0000000000000088, 0x0000000080008009, 0x000000008000000a,
+      0x000000008000808b, 0x800000000000008b, 0x8000000000008089, 0x8000000000008003,
+      0x8000000000008002, 0x8000000000000080, 0x000000000000800a, 0x800000008000000a,
+      0x8000000080008081, 0x8000000000008080, 0x0000000080000001, 0x8000000080008008};
+  return kConstants[round];
+}
+
+/// One round of Keccak-f[1600]. Word (x, y) of a state is at x + 5 y.
+template <class L>
+RBC_INLINE void keccak_round(const L (&in)[25], L (&out)[25], int round) {
+  L parity[5];
+  L rotated[5];
+  unroll<0, 5>([&](auto x) {
+    parity[x] = xor3(xor3(in[x], in[x + 5], in[x + 10]), in[x + 15], in[x + 20]);
+    rotated[x] = rotl<1>(parity[x]);
+  });
+  unroll<0, 5>([&](auto y) {
+    L row[5];
+    unroll<0, 5>([&](auto x) {
+      constexpr int kRotations[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
+                                      25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
+      constexpr int kColumn = (x + 3 * y) % 5;
+      constexpr int kFrom = kColumn + 5 * x;
+      row[x] = rotl<kRotations[kFrom]>(
+          xor3(parity[(kColumn + 4) % 5], rotated[(kColumn + 1) % 5], in[kFrom]));
+    });
+    unroll<0, 5>(
+        [&](auto x) { out[x + 5 * y] = xor_andnot(row[x], row[(x + 1) % 5], row[(x + 2) % 5]); });
+  });
+  out[0] = out[0] ^ keccak_constant(round);
+}
+
+/// Rounds [Begin, End), an even number of them. The defaults give the whole permutation.
+template <int Begin = 0, int End = 24, class L>
+RBC_INLINE void keccak_permute(L (&state)[25]) {
+  static_assert((End - Begin) % 2 == 0);
+  RBC_UNROLL_ON_GPU
+  for (int round = Begin; round < End; round += 2) {
+    L other[25];
+    keccak_round(state, other, round);
+    keccak_round(other, state, round + 1);
+  }
+}
+
+/// Any Keccak sponge whose message starts with the seed. Compares the first word squeezed.
+template <int Rounds>
+struct Sponge {
+  using Word = std::uint64_t;
+  static constexpr bool kBigEndian = false;
+  static constexpr int kMostBlocks = 5;
+
+  /// The padded message, each block filled with zeros to the size of the state.
+  Word blocks[kMostBlocks][25];
+  int later_blocks;
+  Word expected;
+
+  template <bool Chained = true, class L>
+  RBC_INLINE L residue(const L (&seed)[4]) const {
+    L state[25];
+    unroll<0, 4>([&](auto i) { state[i] = seed[i]; });
+    unroll<4, 25>([&](auto i) { state[i] = splat<L>(blocks[0][i]); });
+    for (int block = 1; Chained && block <= later_blocks; ++block) {
+      keccak_permute<24 - Rounds, 24>(state);
+      unroll<0, 21>([&](auto i) { state[i] = state[i] ^ blocks[block][i]; });
+    }
+    // Outside the loop, most of the last round is dead code.
+    keccak_permute<24 - Rounds, 22>(state);
+    keccak_permute<22, 24>(state);
+    return state[0] ^ expected;
+  }
+};
+
+using Keccak = Sponge<24>;
+using TurboShake = Sponge<12>;
+
+}  // namespace rbc::kernels

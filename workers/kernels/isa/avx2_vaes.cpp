@@ -1,0 +1,10 @@
+#include "workers/kernels/isa/variant.h"
+#include "workers/kernels/lanes/aes.h"
+#include "workers/kernels/lanes/walk.h"
+
+namespace rbc::kernels {
+
+constinit const Variant kAvx2Vaes =
+    Variant{"avx2-vaes"}.with<Aes256>(sieve<Aes256, 32, 1, ByAesInstructions>());
+
+}  // namespace rbc::kernels

@@ -1,1 +1,9 @@
-rbc_library(rbc_text SOURCES text.cpp)
+# These two need only the standard library and POSIX.
+rbc_library(rbc_text SOURCES json_writer.cpp table.cpp text.cpp text_decoder.cpp units.cpp)
+rbc_library(rbc_system SOURCES doorbell.cpp files.cpp signals.cpp PUBLIC rbc_text)
+
+rbc_library(rbc_log SOURCES log.cpp PUBLIC rbc_text PRIVATE spdlog::spdlog)
+
+rbc_library(rbc_command SOURCES command.cpp PRIVATE rbc_system CLI11::CLI11)
+target_compile_definitions(rbc_command PRIVATE RBC_VERSION="${PROJECT_VERSION}")
+target_compile_options(rbc_command PRIVATE -O0)  # It runs once and is slow to optimise.

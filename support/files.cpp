@@ -1,0 +1,155 @@
+#include "support/files.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+#include <utility>
+
+#include "support/text.h"
+
+namespace rbc {
+namespace {
+
+using Buffer = std::array<char, 65536>;
+
+[[noreturn]] void fail(std::string_view action, const std::string& path) {
+  const std::string cause = std::strerror(errno);
+  throw std::invalid_argument("cannot " + std::string(action) + " " + printable(path) + ": " +
+                              cause);
+}
+
+int open_input(const std::string& path) {
+  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) fail("read", path);
+  return descriptor;
+}
+
+std::string_view read_some(int descriptor, Buffer& buffer, const std::string& path) {
+  const ssize_t count = read(descriptor, buffer.data(), buffer.size());
+  if (count < 0) fail("read", path);
+  return {buffer.data(), static_cast<std::size_t>(count)};
+}
+
+struct Closer {
+  int descriptor;
+  ~Closer() { close(descriptor); }
+};
+
+/// Leaves no partial file behind.
+void write_new(int descriptor, const std::string& path, std::string_view content) {
+  const Closer closer{descriptor};
+  ssize_t count = 0;
+  while (!content.empty() && (count = write(descriptor, content.data(), content.size())) >= 0) {
+    content.remove_prefix(count);
+  }
+  if (count >= 0 && fsync(descriptor) == 0) return;
+  const int cause = errno;
+  unlink(path.c_str());
+  errno = cause;
+  fail("write", path);
+}
+
+void sync_folder_of(const std::string& path) {
+  const Closer folder{open(path_beside(path, ".").c_str(), O_RDONLY | O_CLOEXEC)};
+  if (folder.descriptor >= 0) fsync(folder.descriptor);
+}
+
+}  // namespace
+
+std::string read_file(const std::string& path, std::size_t limit) {
+  const Closer input{open_input(path)};
+  std::string content;
+  Buffer buffer;
+  while (true) {
+    const std::string_view piece = read_some(input.descriptor, buffer, path);
+    if (piece.empty()) return content;
+    content += piece;
+    if (content.size() > limit) {
+      throw std::invalid_argument(printable(path) + " is larger than the limit of " +
+                                  std::to_string(limit) + " bytes");
+    }
+  }
+}
+
+std::string read_text_file(const std::string& path, std::size_t limit) {
+  return decode_text(read_file(path, limit));
+}
+
+void create_private_file(const std::string& path, std::string_view content) {
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0) fail("create", path);
+  write_new(descriptor, path, content);
+  sync_folder_of(path);
+}
+
+void replace_file(const std::string& path, std::string_view content) {
+  struct stat old {};
+  const bool existed = stat(path.c_str(), &old) == 0;
+  if (existed && !S_ISREG(old.st_mode)) {
+    throw std::invalid_argument("cannot write " + printable(path) + ": it is not a plain file");
+  }
+  const std::string draft = path + ".new" + std::to_string(getpid());
+  const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                              existed ? old.st_mode & 0777 : 0666);
+  if (descriptor < 0) fail("write", path);
+  // Only root can give the file back to another owner; for anyone else it stays theirs.
+  if (existed && fchown(descriptor, old.st_uid, old.st_gid) != 0) errno = 0;
+  write_new(descriptor, draft, content);
+  if (rename(draft.c_str(), path.c_str()) != 0) fail("replace", path);
+  sync_folder_of(path);
+}
+
+void create_private_folder(const std::string& path) {
+  const std::size_t last = path.find_last_not_of('/');
+  for (std::size_t slash = path.find('/', 1); slash < last; slash = path.find('/', slash + 1)) {
+    mkdir(path.substr(0, slash).c_str(), 0777);
+  }
+  if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail("create", path);
+}
+
+bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+
+std::string path_beside(const std::string& file, const std::string& path) {
+  return path.starts_with('/') ? path : file.substr(0, file.rfind('/') + 1) + path;
+}
+
+LineReader::LineReader(std::string path, std::size_t line_limit)
+    : path_(std::move(path)), line_limit_(line_limit), descriptor_(open_input(path_)) {}
+
+LineReader::~LineReader() { close(descriptor_); }
+
+bool LineReader::fill() {
+  pollfd input{descriptor_, POLLIN, 0};
+  if (ended_ || poll(&input, 1, 0) <= 0) return false;
+  text_.erase(0, std::exchange(start_, 0));
+  if (text_.size() > line_limit_) {
+    text_.clear();
+    overflowed_ = true;
+  }
+  Buffer buffer;
+  const std::string_view piece = read_some(descriptor_, buffer, path_);
+  text_ += decoder_.feed(piece);
+  ended_ = piece.empty();
+  if (ended_ && (overflowed_ || !text_.empty())) text_ += '\n';
+  return true;
+}
+
+std::optional<LineReader::Line> LineReader::next() {
+  std::size_t end = 0;
+  while ((end = text_.find('\n', start_)) == std::string::npos) {
+    if (!fill()) return std::nullopt;
+  }
+  Line line{.number = ++lines_};
+  line.too_long = std::exchange(overflowed_, false) || end - start_ > line_limit_;
+  if (!line.too_long) line.text = text_.substr(start_, end - start_);
+  start_ = end + 1;
+  return line;
+}
+
+}  // namespace rbc

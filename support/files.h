@@ -1,0 +1,65 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "support/text_decoder.h"
+
+// Every function here throws std::invalid_argument, naming the path and the cause.
+namespace rbc {
+
+/// The bytes of a file, or of standard input for "-". Refuses more than `limit` bytes.
+std::string read_file(const std::string& path, std::size_t limit);
+
+/// read_file(), then decode_text().
+std::string read_text_file(const std::string& path, std::size_t limit);
+
+/// Writes a file that only its owner can read. Never replaces one.
+void create_private_file(const std::string& path, std::string_view content);
+/// Replaces a file, or creates it, so that a crash leaves the old content or the new.
+void replace_file(const std::string& path, std::string_view content);
+/// Makes a folder and its parents. The folder itself, if new, is for its owner alone.
+void create_private_folder(const std::string& path);
+
+bool file_exists(const std::string& path);
+/// `path` itself if it is absolute, or else taken from the folder that holds `file`.
+std::string path_beside(const std::string& file, const std::string& path);
+
+/// Reads a text file, or standard input for "-", a line at a time and without waiting for more
+/// than is there, so that it can serve a pipe.
+class LineReader {
+ public:
+  struct Line {
+    std::size_t number = 0;
+    std::string text;
+    /// It was longer than the limit, and `text` is empty.
+    bool too_long = false;
+  };
+
+  LineReader(std::string path, std::size_t line_limit);
+  LineReader(const LineReader&) = delete;
+  LineReader& operator=(const LineReader&) = delete;
+  ~LineReader();
+
+  /// Nothing if no whole line can be read now: wait for descriptor() unless at_end().
+  std::optional<Line> next();
+  [[nodiscard]] bool at_end() const { return ended_ && start_ == text_.size() && !overflowed_; }
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+
+ private:
+  bool fill();
+
+  std::string path_;
+  std::size_t line_limit_;
+  int descriptor_;
+  TextDecoder decoder_;
+  std::string text_;
+  std::size_t start_ = 0;
+  std::size_t lines_ = 0;
+  bool overflowed_ = false;
+  bool ended_ = false;
+};
+
+}  // namespace rbc

@@ -1,0 +1,62 @@
+#include "support/signals.h"
+
+#include <sys/resource.h>
+
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+
+namespace rbc {
+namespace {
+
+std::atomic<unsigned> arrived{0};
+std::atomic<const Doorbell*> listener{nullptr};
+
+void on_signal(int signal) {
+  const int saved = errno;
+  arrived |= 1U << signal;
+  if (const Doorbell* doorbell = listener) doorbell->ring();
+  errno = saved;
+}
+
+}  // namespace
+
+Signals::Signals(std::initializer_list<int> caught, const Doorbell& doorbell) {
+  listener = &doorbell;
+  struct sigaction action {};
+  action.sa_handler = on_signal;
+  action.sa_flags = SA_RESTART;
+  for (const int signal : caught) {
+    caught_ |= 1U << signal;
+    sigaction(signal, &action, nullptr);
+  }
+}
+
+Signals::~Signals() {
+  for (int signal = 1; signal < 32; ++signal) {
+    if ((caught_ >> signal & 1) != 0) std::signal(signal, SIG_DFL);
+  }
+  listener = nullptr;
+  arrived = 0;
+}
+
+bool Signals::take(int signal) {
+  const unsigned bit = caught_ & 1U << signal;
+  return (arrived.fetch_and(~bit) & bit) != 0;
+}
+
+bool Signals::take_stop() { return take(SIGINT) || take(SIGTERM); }
+
+void disable_core_dumps() {
+  const rlimit none{0, 0};
+  setrlimit(RLIMIT_CORE, &none);
+}
+
+void raise_descriptor_limit() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace rbc

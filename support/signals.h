@@ -1,0 +1,32 @@
+#pragma once
+
+#include <initializer_list>
+
+#include "support/doorbell.h"
+
+namespace rbc {
+
+/// Turns signals into events for a loop, for as long as it lives. One at a time per process.
+class Signals {
+ public:
+  /// `doorbell` rings when one of `caught` arrives, and must outlive this.
+  Signals(std::initializer_list<int> caught, const Doorbell& doorbell);
+  Signals(const Signals&) = delete;
+  Signals& operator=(const Signals&) = delete;
+  ~Signals();
+
+  /// Whether this signal has arrived since it was last taken.
+  bool take(int signal);
+  /// Whether SIGINT or SIGTERM has arrived since they were last taken.
+  bool take_stop();
+
+ private:
+  unsigned caught_ = 0;
+};
+
+/// Keeps the seeds in this process out of core dumps.
+void disable_core_dumps();
+/// Lifts the limit on open descriptors as far as allowed: each peer takes one or two.
+void raise_descriptor_limit();
+
+}  // namespace rbc

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace rbc {
+
+/// Aligned columns for a terminal. Cells are made printable.
+class Table {
+ public:
+  /// A heading that starts with '>' makes its column right-aligned.
+  explicit Table(std::vector<std::string> headings);
+
+  /// Takes one cell for each heading.
+  void add(std::vector<std::string> cells);
+  /// Every line ends with a newline.
+  [[nodiscard]] std::string text() const;
+
+ private:
+  std::vector<bool> right_aligned_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace rbc

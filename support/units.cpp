@@ -1,0 +1,141 @@
+#include "support/units.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdio>
+#include <optional>
+#include <span>
+#include <stdexcept>
+
+#include "support/text.h"
+
+namespace rbc {
+namespace {
+
+struct Unit {
+  std::string_view name;
+  double size;
+};
+
+constexpr double kYearSeconds = 366 * 86400.0;
+constexpr auto kTimeUnits = std::to_array<Unit>(
+    {{"ns", 1e-9},   {"us", 1e-6},          {"\u00b5s", 1e-6},      {"ms", 1e-3},
+     {"msec", 1e-3}, {"millisecond", 1e-3}, {"milliseconds", 1e-3}, {"s", 1},
+     {"sec", 1},     {"secs", 1},           {"second", 1},          {"seconds", 1},
+     {"m", 60},      {"min", 60},           {"minute", 60},         {"minutes", 60},
+     {"h", 3600},    {"hour", 3600},        {"hours", 3600},        {"d", 86400},
+     {"day", 86400}, {"days", 86400}});
+constexpr auto kPrefixes = std::to_array<Unit>(
+    {{"", 1}, {"k", 1e3}, {"M", 1e6}, {"G", 1e9}, {"T", 1e12}, {"P", 1e15}, {"E", 1e18}});
+
+std::optional<double> size_of(std::span<const Unit> units, std::string_view name) {
+  for (const Unit& unit : units) {
+    if (unit.name == name) return unit.size;
+  }
+  return std::nullopt;
+}
+
+[[noreturn]] void refuse(std::string_view text, const std::string& wanted) {
+  throw std::invalid_argument(quote(text) + " is not " + wanted);
+}
+
+struct Quantity {
+  double number;
+  std::string unit;
+};
+
+Quantity split(std::string_view text, const std::string& wanted) {
+  std::string plain(trim(text));
+  std::erase(plain, '_');
+  if (plain.starts_with('+')) plain.erase(0, 1);
+  double number = 0;
+  const auto [rest, error] = std::from_chars(plain.data(), plain.data() + plain.size(), number);
+  if (error != std::errc() || !std::isfinite(number)) refuse(text, wanted);
+  if (*rest == ',') refuse(text, wanted + "; write no comma, and a point for decimals");
+  return {number, std::string(trim(std::string_view(plain).substr(rest - plain.data())))};
+}
+
+std::string three_digits(double value) {
+  std::array<char, 32> text{};
+  const int decimals = std::abs(value) >= 99.95 ? 0 : std::abs(value) >= 9.995 ? 1 : 2;
+  std::snprintf(text.data(), text.size(), "%.*f", decimals, value);
+  return text.data();
+}
+
+}  // namespace
+
+std::chrono::nanoseconds parse_duration(std::string_view text) {
+  const std::string wanted = "a duration such as 2s or 500ms";
+  const auto [number, unit] = split(text, wanted);
+  if (unit.empty() && number == 0) return {};
+  if (unit.empty()) throw std::invalid_argument(quote(text) + " needs a unit, such as s or ms");
+  const auto size = size_of(kTimeUnits, lower_case(unit));
+  if (!size) refuse(text, wanted);
+  if (number < 0 || number * *size > kYearSeconds) refuse(text, "a duration from 0 to a year");
+  return from_seconds(number * *size);
+}
+
+double parse_number(std::string_view text) {
+  const auto [number, unit] = split(text, "a number");
+  if (!unit.empty()) refuse(text, "a plain number");
+  return number;
+}
+
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
+  const std::string wanted =
+      "a whole number from " + std::to_string(least) + " to " + std::to_string(most);
+  const auto [number, unit] = split(text, wanted);
+  constexpr double kExact = 0x1p53;
+  if (!unit.empty() || number != std::floor(number) || std::abs(number) >= kExact ||
+      number < static_cast<double>(least) || number > static_cast<double>(most)) {
+    refuse(text, wanted);
+  }
+  return static_cast<std::int64_t>(number);
+}
+
+double parse_fraction(std::string_view text) {
+  const std::string wanted = "a share from 0 to 1, such as 0.008 or 0.8%";
+  const auto [number, unit] = split(text, wanted);
+  const double share = unit == "%" ? number / 100 : number;
+  if ((!unit.empty() && unit != "%") || share < 0 || share > 1) refuse(text, wanted);
+  return share;
+}
+
+double parse_rate(std::string_view text) {
+  const std::string wanted = "a positive rate such as 100/s, 160M/s or 1.5e9";
+  const auto [number, unit] = split(text, wanted);
+  const std::size_t slash = unit.find('/');
+  const std::string_view prefix = trim(std::string_view(unit).substr(0, slash));
+  const auto amount = size_of(kPrefixes, prefix == "K" ? "k" : prefix);
+  const auto period = slash == std::string::npos
+                          ? 1.0
+                          : size_of(kTimeUnits, lower_case(trim(unit.substr(slash + 1))));
+  if (!amount || !period || number <= 0 || number > 1e30) refuse(text, wanted);
+  return number * *amount / *period;
+}
+
+bool parse_boolean(std::string_view text) {
+  const std::string word = lower_case(trim(text));
+  if (word == "true" || word == "yes" || word == "on") return true;
+  if (word == "false" || word == "no" || word == "off") return false;
+  refuse(text, "true or false");
+}
+
+std::string format_duration(std::chrono::nanoseconds duration) {
+  const double seconds = to_seconds(duration);
+  if (seconds < 0.9995) return three_digits(seconds * 1e3) + " ms";
+  if (seconds < 600) return three_digits(seconds) + " s";
+  if (seconds < 7200) return three_digits(seconds / 60) + " min";
+  return three_digits(seconds / 3600) + " h";
+}
+
+std::string format_count(double count) {
+  if (count < 1000 && count == std::floor(count)) return std::to_string(static_cast<int>(count));
+  const Unit* prefix = kPrefixes.data();
+  while (prefix != &kPrefixes.back() && count / prefix->size >= 999.5) ++prefix;
+  return three_digits(count / prefix->size) + std::string(prefix->name);
+}
+
+}  // namespace rbc

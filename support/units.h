@@ -1,0 +1,39 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Quantities as people write and read them. Parsers throw std::invalid_argument.
+namespace rbc {
+
+/// "2s", "500 ms", "1.5min", up to a year. A number other than 0 needs its unit.
+std::chrono::nanoseconds parse_duration(std::string_view text);
+/// A finite decimal number: "0.5", "1.5e9", "10_000".
+double parse_number(std::string_view text);
+/// A whole number from `least` to `most`; "010" is ten.
+std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
+/// A share from 0 to 1: "0.008" or "0.8%".
+double parse_fraction(std::string_view text);
+/// A positive amount per second: "100", "1.5e9", "160M/s", "30/min".
+double parse_rate(std::string_view text);
+/// true, yes or on, or their opposites, in any case.
+bool parse_boolean(std::string_view text);
+
+/// Three significant digits: "1.25 ms", "20.0 s".
+std::string format_duration(std::chrono::nanoseconds duration);
+/// Three significant digits: "257", "32.9k", "8.99G".
+std::string format_count(double count);
+
+constexpr double to_seconds(std::chrono::nanoseconds duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+constexpr double to_milliseconds(std::chrono::nanoseconds duration) {
+  return std::chrono::duration<double, std::milli>(duration).count();
+}
+constexpr std::chrono::nanoseconds from_seconds(double seconds) {
+  return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>(seconds));
+}
+
+}  // namespace rbc

@@ -1,0 +1,79 @@
+#include "workers/backends/backends.h"
+
+#include <array>
+#include <stdexcept>
+
+#include "protocol/schemes/scheme.h"
+#include "support/log.h"
+#include "support/text.h"
+#include "workers/backends/reference.h"
+#include "workers/cpu/kernel_choice.h"
+#include "workers/cpu/thread_backend.h"
+
+namespace rbc {
+namespace {
+
+std::unique_ptr<Backend> on_threads(const std::vector<Kernel>& kernels,
+                                    const BackendOptions& options, const BackendHooks& hooks) {
+  return make_thread_backend(
+      options.name, options.kernel.empty() ? kernels : only_variant(kernels, options.kernel),
+      place_threads(options.threads, options.share), hooks);
+}
+
+std::unique_ptr<Backend> make_cpu(const BackendOptions& options, const BackendHooks& hooks) {
+  return on_threads(cpu_kernels(), options, hooks);
+}
+
+std::unique_ptr<Backend> make_reference(const BackendOptions& options, const BackendHooks& hooks) {
+  return on_threads(reference_kernels(), options, hooks);
+}
+
+struct Row {
+  std::string_view name;
+  std::unique_ptr<Backend> (*make)(const BackendOptions&, const BackendHooks&);
+};
+
+constexpr std::array kBackends = {
+    Row{"cpu", make_cpu},
+    Row{"reference", make_reference},
+};
+
+const Row& row_named(const std::string& name) {
+  for (const Row& row : kBackends) {
+    if (row.name == lower_case(name)) return row;
+  }
+  throw std::invalid_argument("unknown back end " + quote(name) + "; " +
+                              suggest(name, backend_names()));
+}
+
+}  // namespace
+
+std::vector<std::string> backend_names() {
+  std::vector<std::string> names;
+  names.reserve(kBackends.size());
+  for (const Row& row : kBackends) names.emplace_back(row.name);
+  return names;
+}
+
+void add_backend_flags(Command& command, BackendOptions& options) {
+  command
+      .option("--backend", "NAME", "What searches: " + join(backend_names()) + " (default: cpu)",
+              [&options](const std::string& name) { options.name = row_named(name).name; })
+      .option("--threads", "Search threads (default: every processor that it may use)",
+              options.threads, 1, kMaxThreads)
+      .option("--kernel", "NAME", "Force a kernel, such as baseline or avx2 (default: the fastest)",
+              options.kernel);
+}
+
+BackendHooks standard_hooks(const Doorbell& doorbell) {
+  return {.confirm = matches,
+          .plant = [](std::string_view scheme, const Seed& seed) { return plant(scheme, seed, 1); },
+          .wake = [&doorbell] { doorbell.ring(); },
+          .warn = [](std::string_view fault) { log::warning(fault); }};
+}
+
+std::unique_ptr<Backend> make_backend(const BackendOptions& options, const Doorbell& doorbell) {
+  return row_named(options.name).make(options, standard_hooks(doorbell));
+}
+
+}  // namespace rbc

@@ -36,3 +36,9 @@ rbc_kernel_sources(avx2 isa/avx2.cpp)
 rbc_kernel_sources(avx2_vaes isa/avx2_vaes.cpp)
 rbc_kernel_sources(avx512 isa/avx512.cpp)
 rbc_kernel_sources(avx512_vaes isa/avx512_vaes.cpp)
+
+target_sources(rbc_kernels PRIVATE public_key/p256.cpp public_key/p256_curve.cpp
+                                   public_key/p256_table.cpp public_key/saber.cpp)
+rbc_kernel_sources(baseline public_key/saber_baseline.cpp)
+rbc_kernel_sources(avx2 public_key/saber_avx2.cpp)
+rbc_kernel_sources(avx512 public_key/saber_avx512.cpp)

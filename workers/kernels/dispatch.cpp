@@ -1,6 +1,8 @@
 #include "workers/kernels/cpu_features.h"
 #include "workers/kernels/isa/variant.h"
 #include "workers/kernels/kernel.h"
+#include "workers/kernels/public_key/p256.h"
+#include "workers/kernels/public_key/saber.h"
 
 namespace rbc {
 namespace kernels {
@@ -19,6 +21,8 @@ std::vector<Kernel> runnable_kernels() {
   if (has.avx512) add_variant<kAvx512>(kernels);
   if (has.avx512_vaes) add_variant<kAvx512Vaes>(kernels);
 #endif
+  add_saber_kernels(kernels);
+  kernels.push_back(p256::kernel());
   return kernels;
 }
 

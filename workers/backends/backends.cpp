@@ -6,6 +6,8 @@
 #include "protocol/schemes/scheme.h"
 #include "support/log.h"
 #include "support/text.h"
+#include "support/units.h"
+#include "workers/backend/paced.h"
 #include "workers/backends/reference.h"
 #include "workers/cpu/kernel_choice.h"
 #include "workers/cpu/thread_backend.h"
@@ -62,7 +64,10 @@ void add_backend_flags(Command& command, BackendOptions& options) {
       .option("--threads", "Search threads (default: every processor that it may use)",
               options.threads, 1, kMaxThreads)
       .option("--kernel", "NAME", "Force a kernel, such as baseline or avx2 (default: the fastest)",
-              options.kernel);
+              options.kernel)
+      .option(
+          "--pace", "RATE", "Search no faster than this, such as 20M/s (default: full speed)",
+          [&options](const std::string& rate) { options.pace = checked_pace(parse_rate(rate)); });
 }
 
 BackendHooks standard_hooks(const Doorbell& doorbell) {
@@ -73,7 +78,11 @@ BackendHooks standard_hooks(const Doorbell& doorbell) {
 }
 
 std::unique_ptr<Backend> make_backend(const BackendOptions& options, const Doorbell& doorbell) {
-  return row_named(options.name).make(options, standard_hooks(doorbell));
+  const auto make = [&](const BackendHooks& hooks) {
+    return row_named(options.name).make(options, hooks);
+  };
+  const BackendHooks hooks = standard_hooks(doorbell);
+  return options.pace ? paced(*options.pace, hooks, make) : make(hooks);
 }
 
 }  // namespace rbc

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -21,6 +22,8 @@ struct BackendOptions {
   /// Forces a kernel variant, or an instruction set, instead of the fastest.
   std::string kernel;
   CpuShare share;
+  /// Holds the back end to this many candidates per second; see paced().
+  std::optional<double> pace;
 };
 
 std::vector<std::string> backend_names();

@@ -13,6 +13,8 @@ namespace rbc::kernels::p256 {
 namespace {
 
 constexpr std::size_t kHugePageBytes = 2 << 20;
+/// The additions that one scan spends on a table at most: two milliseconds or so.
+constexpr Index kMostInvested = 8192;
 
 /// Moves of a public key, with the flips that make each.
 struct Moves {
@@ -118,7 +120,7 @@ void MoveTables::invest(int shell, Index additions) {
   if ((missed_ += additions) < table.size() / 2) return;
   const std::unique_lock lock(building_, std::try_to_lock);
   try {
-    if (lock && table.build(additions)) complete_ = kMaxTableFlips;
+    if (lock && table.build(std::min(additions, kMostInvested))) complete_ = kMaxTableFlips;
   } catch (const std::bad_alloc&) {
     missed_ = 0;  // Searches go on without it, and ask again later.
   }

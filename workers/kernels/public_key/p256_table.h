@@ -77,7 +77,7 @@ class MoveTable {
 };
 
 /// The tables for one, two and three flips. The first two take 1 MiB and are built at once. The
-/// third makes high shells some 60 times faster but takes 128 MiB and a second or two, so it is
+/// third makes high shells tens of times faster but takes 128 MiB and a few seconds, so it is
 /// built only once searches have missed it, and then a little with each scan. Thread-safe.
 class MoveTables {
  public:
@@ -86,8 +86,8 @@ class MoveTables {
   /// The complete table of the most flips, up to `shell`. Requires shell >= 1.
   [[nodiscard]] const MoveTable& best_for(int shell) const;
 
-  /// Notes that a scan of `shell` made `additions` point additions, and may spend as many again on
-  /// the third table. It never waits for another thread.
+  /// Notes that a scan of `shell` made `additions` point additions, and may spend as many again, up
+  /// to about two milliseconds, on the third table. It never waits for another thread.
   void invest(int shell, Index additions);
 
  private:

@@ -91,7 +91,8 @@ void scan_until_complete(MoveTables& tables) {
         const Part part = planted(space, hit);
         const Range range{5, hit.index - std::min<Index>(hit.index, 50'000'000), hit.index + 1};
         EXPECT_EQ(passes(*prepare(part, tables), range), Indices{hit.index});
-        tables.invest(5, 300'000);  // As if more had been searched, to keep the test short.
+        // As if more had been searched, to keep the test short.
+        for (int scan = 0; scan < 30; ++scan) tables.invest(5, 10'000);
       }
     });
   }
@@ -198,7 +199,7 @@ TEST_P(P256Scanner, AgreesWithBruteForceAroundZeroAndTheOrder) {
 
 TEST(P256Tables, LowShellsNeverBuildTheLargeTable) {
   MoveTables tables;
-  tables.invest(3, kSaturated);
+  for (int scan = 0; scan < 10'000; ++scan) tables.invest(3, 10'000);
   EXPECT_EQ(tables.best_for(6).flips(), 2);
 }
 

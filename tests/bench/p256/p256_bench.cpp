@@ -21,7 +21,7 @@ namespace rbc::kernels::p256 {
 namespace {
 
 constexpr int kDistance = 5;
-/// About as much as a back end gives a thread between two looks for a cancel.
+/// Back ends scan in chunks, to look for a cancel between them. This is a millisecond of shell 5.
 constexpr Index kChunk = 10'000'000;
 
 double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }

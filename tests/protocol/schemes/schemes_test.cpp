@@ -155,12 +155,12 @@ TEST(Lattices, SamplingMayReadPastTheExpectedLength) {
 // The key pair of RFC 6979, appendix A.2.5.
 const char* const kScalar = "c9afa9d845ba75166b5c215767b1d6934e50c3db36e89b127b8a622b120f6721";
 const std::string kX = "60fed4ba255a9d31c961eb74c6356d68c049b8923b61fa6ce669622e60f29fb6";
-const std::string kY = "7903fe1008b8bc99a41ae9e95628bc64f2f1b20c2d7e9f5177a3c294d4462299";
+const std::string kXY = kX + "7903fe1008b8bc99a41ae9e95628bc64f2f1b20c2d7e9f5177a3c294d4462299";
 
 Target p256_key(const std::string& hex) { return {.scheme = "p256", .response = parse_hex(hex)}; }
 
 TEST(P256, TakesEverySec1Form) {
-  for (const std::string& key : {"03" + kX, "04" + kX + kY, "07" + kX + kY}) {
+  for (const std::string& key : {"03" + kX, "04" + kXY, "07" + kXY}) {
     EXPECT_EQ(refusal(p256_key(key)), "");
     EXPECT_TRUE(matches(seed_of(kScalar), p256_key(key))) << key;
   }
@@ -169,20 +169,21 @@ TEST(P256, TakesEverySec1Form) {
 }
 
 TEST(P256, RefusesWhatIsNotAPointOnTheCurve) {
-  const std::string zero(64, '0');
+  const std::string wrong_y = kX + kX;
+  const std::string one = std::string(63, '0') + "1";
   const std::string prime = "ffffffff00000001000000000000000000000000ffffffffffffffffffffffff";
   for (const std::string& key : {
-           "04" + kX + kX,               // The wrong y.
-           "06" + kX + kY,               // The wrong parity.
-           "04" + zero + zero,           // Infinity, as some libraries write it.
-           "02" + zero.substr(1) + "1",  // No y has this x.
-           "02" + prime,                 // Zero is an x, but not written like this.
+           "04" + wrong_y,                // The wrong y.
+           "06" + kXY,                    // The wrong parity.
+           "04" + std::string(128, '0'),  // Infinity, as some libraries write it.
+           "02" + one,                    // No y has this x.
+           "02" + prime,                  // Zero is an x, but not written like this.
        }) {
     EXPECT_TRUE(refusal(p256_key(key)).starts_with("response: not a point on the p256 curve"))
         << key;
   }
   for (const std::string& key :
-       {kX + kY, "04" + kX, "00" + kX, "03" + kX + kY, "05" + kX + kY, "03" + kX + "00"}) {
+       {kXY, "04" + kX, "00" + kX, "03" + kXY, "05" + kXY, "03" + kXY.substr(0, 66)}) {
     EXPECT_TRUE(refusal(p256_key(key)).starts_with("response: p256 needs a SEC 1 public key"))
         << key;
   }

@@ -146,6 +146,8 @@ Kernel kernel() {
                 static auto* const tables = new MoveTables;
                 return prepare(part, *tables);
               },
+          // Starting a range costs an inversion for each position, which this many indices repay.
+          .granularity = 4096,
           .rate_depends_on_shell = true};
 }
 

@@ -62,11 +62,12 @@ Index MoveTable::size() const { return binomial(kSeedBits, flips_) << (flips_ - 
 
 bool MoveTable::build(Index additions) {
   const Index slices = binomial(kSeedBits, flips_ - 1);
-  for (Index spent = 0; spent < additions && next_slice_ < slices;) {
+  allowed_ = saturating_add(allowed_, additions);
+  while (spent_ < allowed_ && next_slice_ < slices) {
     if (slots_.size() < capacity_) {
-      spent += clear_some();
+      spent_ += clear_some();
     } else {
-      spent += insert_slice(next_slice_);
+      spent_ += insert_slice(next_slice_);
       ++next_slice_;
     }
   }
@@ -90,9 +91,7 @@ Index MoveTable::insert_slice(Index slice) {
   unrank(slice, upper);
   Moves moves{{Point{}}, {Flips{}}};
   int place = 0;
-  for (auto bit = upper.rbegin(); bit != upper.rend(); ++bit) {
-    moves = extend(moves, place++, *bit, *bit + 1);
-  }
+  for (const int bit : upper) moves = extend(moves, place++, bit, bit + 1);
   moves = extend(moves, place, 0, upper.empty() ? kSeedBits : upper[0]);
 
   for (const Point& move : moves.points) prefetch(move);

@@ -32,6 +32,7 @@ class MoveTable {
   [[nodiscard]] Index size() const;
 
   /// Builds on for about `additions` point additions, and returns whether the table is complete.
+  /// What one call spends too much, the next ones spend less.
   bool build(Index additions);
 
   void prefetch(const Point& move) const { __builtin_prefetch(&slots_[home(move)]); }
@@ -74,6 +75,8 @@ class MoveTable {
   std::size_t capacity_;  // A power of two.
   std::vector<Slot> slots_;
   Index next_slice_ = 0;
+  Index allowed_ = 0;  // Additions, over all calls of build.
+  Index spent_ = 0;
 };
 
 /// The tables for one, two and three flips. The first two take 1 MiB and are built at once. The

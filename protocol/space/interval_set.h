@@ -24,6 +24,11 @@ class IntervalSet {
 
   /// Everything, by shell and then by index.
   [[nodiscard]] std::vector<Range> ranges() const;
+  /// The first of ranges(). Requires a set that is not empty.
+  [[nodiscard]] Range front() const {
+    const auto& [start, end] = *ends_.begin();
+    return {start.first, start.second, end};
+  }
   /// The number of indices, saturating.
   [[nodiscard]] Index size() const;
   [[nodiscard]] bool empty() const { return ends_.empty(); }

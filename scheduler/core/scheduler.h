@@ -34,6 +34,18 @@ struct RequestView {
   int shell = 0;
 };
 
+/// How many records of each kind the scheduler holds.
+struct Census {
+  std::size_t requests = 0;
+  /// Probes included.
+  std::size_t parts = 0;
+  std::size_t leases = 0;
+  std::size_t workers = 0;
+  std::size_t alarms = 0;
+
+  bool operator==(const Census&) const = default;
+};
+
 /// Decides who searches what. It has no socket, thread or clock: events come in with their time,
 /// commands go out through `Commands` before the call returns, and equal inputs give equal outputs.
 /// Events about unknown workers, requests or leases are harmless.
@@ -71,6 +83,11 @@ class Scheduler {
   /// The largest distance over 256 bits that the ready workers, if otherwise idle, could exhaust
   /// within `deadline`. Nothing if none of them has the scheme.
   [[nodiscard]] std::optional<int> reach(const std::string& scheme, Duration deadline) const;
+
+  [[nodiscard]] Census census() const;
+  /// Checks the whole state, in time that grows with its size. Throws std::logic_error, naming the
+  /// first invariant that does not hold.
+  void check() const;
 
  private:
   class State;

@@ -1,0 +1,88 @@
+#include "scheduler/core/coverage.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/space/combinadic.h"
+
+namespace rbc::scheduler {
+
+Coverage::Coverage(int bits, int max_distance, Itinerary itinerary)
+    : bits_(bits),
+      total_(ball_size(bits, max_distance)),
+      itinerary_(std::move(itinerary)),
+      fresh_(itinerary_.next().value_or(Leg{}).range) {}
+
+Range Coverage::next() const {
+  if (has_returned_work()) return returned_.front();
+  return {fresh_.shell, fresh_.begin, fresh_.begin + std::min(fresh_.size(), left_in_stage_)};
+}
+
+void Coverage::take(Index count) {
+  if (has_returned_work()) {
+    const Range front = returned_.front();
+    returned_count_ -= returned_.erase({front.shell, front.begin, front.begin + count});
+    return;
+  }
+  taken_ = saturating_add(taken_, count);
+  fresh_.begin += count;
+  if (fresh_.empty()) fresh_ = itinerary_.next().value_or(Leg{}).range;
+  left_in_stage_ -= count;
+  if (left_in_stage_ == 0) left_in_stage_ = binomial(bits_, ++stage_);
+}
+
+bool Coverage::at_start_of_stage() const {
+  return !has_returned_work() && left_in_stage_ == binomial(bits_, stage_);
+}
+
+void Coverage::give_back(Range range, int stage) {
+  for (const Range gap : covered_.missing(range)) {
+    returned_stage_ = has_returned_work() ? std::min(returned_stage_, stage) : stage;
+    returned_count_ = saturating_add(returned_count_, returned_.insert(gap));
+  }
+}
+
+Index Coverage::cover(Range range, WorkerId worker, const std::string& name) {
+  Index added = 0;
+  for (const Range gap : covered_.missing(range)) {
+    Share& share = shares_[worker];
+    if (share.ranges.empty()) share.name = name;
+    if (!share.ranges.empty() && share.ranges.back().shell == gap.shell &&
+        share.ranges.back().end == gap.begin) {
+      share.ranges.back().end = gap.end;
+    } else {
+      share.ranges.push_back(gap);
+    }
+    share.candidates = saturating_add(share.candidates, gap.size());
+    added += gap.size();
+  }
+  covered_.insert(range);
+  covered_count_ = saturating_add(covered_count_, added);
+  if (has_returned_work()) returned_count_ -= returned_.erase(range);
+  return added;
+}
+
+void Coverage::strike(WorkerId worker) {
+  const auto share = shares_.find(worker);
+  if (share == shares_.end()) return;
+  for (const Range range : share->second.ranges) {
+    covered_count_ -= covered_.erase(range);
+    give_back(range, std::min(range.shell, stage_));
+  }
+  shares_.erase(share);
+}
+
+bool Coverage::accounts_for_all(IntervalSet leased) const {
+  if (taken_ == kSaturated) return true;
+  Index shared = 0;
+  for (const auto& [worker, share] : shares_) shared += share.candidates;
+  for (const Range range : covered_.ranges()) leased.insert(range);
+  for (const Range range : returned_.ranges()) {
+    if (!covered_.present(range).empty()) return false;
+    leased.insert(range);
+  }
+  return shared == covered_count_ && covered_.size() == covered_count_ &&
+         returned_.size() == returned_count_ && leased.size() == taken_;
+}
+
+}  // namespace rbc::scheduler

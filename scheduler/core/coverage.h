@@ -1,0 +1,77 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "protocol/space/interval_set.h"
+#include "protocol/space/itinerary.h"
+#include "scheduler/core/messages.h"
+
+namespace rbc::scheduler {
+
+/// Which indices of a part are still to be granted, and who has searched which.
+///
+/// Work is ranked by *stage*: stage s is as many candidates as shell s holds, taken in the order of
+/// the itinerary. Without flip probabilities it is that shell; with them a part's own order changes
+/// and its standing against other parts does not.
+class Coverage {
+ public:
+  /// What one worker was the first to report.
+  struct Share {
+    std::string name;
+    Index candidates = 0;
+    std::vector<Range> ranges;
+  };
+
+  Coverage(int bits, int max_distance, Itinerary itinerary);
+
+  [[nodiscard]] bool has_work() const { return has_returned_work() || !fresh_.empty(); }
+  /// Ranges that were granted before go again before fresh ones.
+  [[nodiscard]] bool has_returned_work() const { return !returned_.empty(); }
+  /// The next range to grant. It lies within one stage. Requires has_work().
+  [[nodiscard]] Range next() const;
+  /// Takes the first `count` indices of next().
+  void take(Index count);
+  /// The stage of next(), and how much of it is yet to be granted.
+  [[nodiscard]] int stage() const { return has_returned_work() ? returned_stage_ : stage_; }
+  [[nodiscard]] Index left_in_stage() const {
+    return has_returned_work() ? returned_count_ : left_in_stage_;
+  }
+  [[nodiscard]] bool at_start_of_stage() const;
+  /// Makes what is not covered of a granted range available again.
+  void give_back(Range range, int stage);
+
+  /// Records a granted range as searched. Returns how many of its indices were new.
+  Index cover(Range range, WorkerId worker, const std::string& name);
+  /// Gives back all that a worker covered.
+  void strike(WorkerId worker);
+
+  [[nodiscard]] Index covered() const { return covered_count_; }
+  [[nodiscard]] bool complete() const { return covered_count_ == total_ && total_ != kSaturated; }
+  [[nodiscard]] std::vector<Range> uncovered(Range range) const { return covered_.missing(range); }
+  [[nodiscard]] const std::map<WorkerId, Share>& shares() const { return shares_; }
+
+  /// Whether the counts agree, and every index taken so far is covered, returned or in `leased`.
+  [[nodiscard]] bool accounts_for_all(IntervalSet leased) const;
+
+ private:
+  int bits_;
+  Index total_;
+  Itinerary itinerary_;
+  /// What is left of the itinerary's current leg; empty once there are no more.
+  Range fresh_;
+  Index taken_ = 0;
+  int stage_ = 0;
+  Index left_in_stage_ = 1;
+
+  IntervalSet returned_;
+  Index returned_count_ = 0;
+  int returned_stage_ = 0;
+
+  IntervalSet covered_;
+  Index covered_count_ = 0;
+  std::map<WorkerId, Share> shares_;
+};
+
+}  // namespace rbc::scheduler

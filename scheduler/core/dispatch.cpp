@@ -1,0 +1,178 @@
+// Who gets what next.
+
+#include <algorithm>
+#include <utility>
+
+#include "protocol/space/combinadic.h"
+#include "scheduler/core/sizing.h"
+#include "scheduler/core/state.h"
+
+namespace rbc::scheduler {
+namespace {
+
+/// A worker and a place on it.
+struct Seat {
+  Skill* skill = nullptr;
+  Slot slot;
+};
+
+Seat seat_on(Skill* skill, const Claim& claim) {
+  if (skill == nullptr) return {};
+  return {skill, skill->worker.backlog.slot_for(claim, skill->worker.horizon())};
+}
+
+/// Where work starts at once if there is such a place, or else where it is next in line.
+std::optional<Seat> find_seat(Roster& roster, const Claim& claim) {
+  const Seat first = seat_on(roster.most_prompt(), claim);
+  if (first.slot.prompt) return first;
+  const Seat second = seat_on(roster.most_spare(), claim);
+  if (second.slot.spare) return second;
+  if (first.slot.spare) return first;
+  return std::nullopt;
+}
+
+double pool_seconds(const Part& part, int stage) {
+  const Request& request = *part.request;
+  return static_cast<double>(binomial(request.bits, stage)) / request.roster.rate(stage);
+}
+
+}  // namespace
+
+void Scheduler::State::dispatch() {
+  if (settings_.policy == Policy::kFirstComeFirstServed) return serve_in_turn();
+  copy_stragglers();
+  queue_.begin_round();
+  while (Part* part = queue_.first()) {
+    if (!serve(*part)) queue_.block(*part);
+  }
+}
+
+bool Scheduler::State::serve(Part& part) {
+  Request& request = *part.request;
+  Coverage& coverage = part.coverage;
+  const int stage = coverage.stage();
+  const double time_left = in_seconds(request.deadline - now_);
+  // A hit ends a search early, so a whole stage yields more per second than a slice of one.
+  if (!part.rank.late && coverage.at_start_of_stage() && pool_seconds(part, stage) > time_left) {
+    queue_.mark_late(part);
+    return true;
+  }
+
+  const std::optional<Seat> seat =
+      find_seat(request.roster, {&part, &request.tenant, part.rank.level, stage});
+  if (!seat) return false;
+  Skill& skill = *seat->skill;
+  const Worker& worker = skill.worker;
+  const double running = seat->slot.position == 0
+                             ? 0
+                             : std::min(in_seconds(now_ - worker.active),
+                                        worker.backlog.leases().front()->seconds_left);
+  const double available =
+      time_left - (seat->slot.ahead - running) - worker.round_trip.seconds() - skill.cost.setup();
+  if (available <= 0 && seat->slot.position > 0) {
+    pause(part, std::max(time_left / 2, 0.001));  // Nothing could end in time from there.
+    return true;
+  }
+
+  const Budget budget = budget_for(part, skill, in_seconds(settings_.lease_time), available);
+  const bool reissue = coverage.has_returned_work();
+  std::vector<Range> ranges = carve(coverage, skill.cost, budget);
+  const bool ends_stage = !reissue && coverage.at_start_of_stage();
+  const Lease& lease = grant(part, {.skill = skill,
+                                    .slot = seat->slot,
+                                    .ranges = std::move(ranges),
+                                    .level = part.rank.level,
+                                    .stage = stage,
+                                    .last_stage = coverage.stage() - (ends_stage ? 1 : 0),
+                                    .reissue = reissue,
+                                    .due = std::max(budget.target, budget.opening)});
+  if (ends_stage && coverage.has_work()) pause_after(part, lease, seat->slot);
+  queue_.update(part);
+  return true;
+}
+
+// The next stage is some fifty times the size. If this one is about to be answered, waiting for it
+// costs a round trip, and saves waking the whole pool for a seed that has been found.
+void Scheduler::State::pause_after(Part& part, const Lease& lease, const Slot& slot) {
+  const Request& request = *part.request;
+  const double brief = in_seconds(settings_.lease_time) / 4;
+  if (request.exhaustive || pool_seconds(part, lease.last_stage) > brief) return;
+  const double round_trip = lease.skill.worker.round_trip.seconds();
+  const double affordable = in_seconds(request.deadline - now_) / 50;
+  if (round_trip > std::min(affordable, 2 * brief)) return;
+  pause(part, std::min(2 * (round_trip + slot.ahead + lease.seconds_left) + brief, affordable));
+}
+
+void Scheduler::State::pause(Part& part, double seconds) {
+  part.pause.set(now_ + from_seconds(seconds) + Duration(1));
+  queue_.remove(part);
+}
+
+void Scheduler::State::copy_stragglers() {
+  for (auto next = stragglers_.begin(); next != stragglers_.end();) {
+    const auto& overdue = (next++)->second;
+    // The map itself goes with its last lease.
+    for (bool more = true; more;) {
+      Lease& straggler = *overdue.begin()->second;
+      if (!copy_tail(straggler)) break;
+      if (!straggler.uncopied.empty()) continue;
+      more = overdue.size() > 1;
+      drop_straggler(straggler);
+    }
+  }
+}
+
+// Only a worker with nothing as urgent to do takes a copy, so copies cannot feed an overload.
+bool Scheduler::State::copy_tail(Lease& straggler) {
+  Part& part = *straggler.part;
+  const Level level = part.found ? kLastLevel : straggler.rank.level;
+  const Seat seat = seat_on(straggler.skill.roster.most_prompt(&straggler.skill),
+                            {&part, straggler.tenant, level, straggler.stage});
+  if (seat.skill == nullptr || seat.slot.position > 0) return false;
+
+  std::vector<Range> needed;
+  for (const Range range : straggler.uncopied) {
+    for (const Range gap : part.coverage.uncovered(range)) needed.push_back(gap);
+  }
+  straggler.uncopied = std::move(needed);
+  if (straggler.uncopied.empty()) return true;
+  const double seconds = in_seconds(settings_.lease_time) / 2;
+  Lease& copy = grant(part, {.skill = *seat.skill,
+                             .ranges = carve_tail(straggler.uncopied, seat.skill->cost, seconds),
+                             .level = level,
+                             .stage = straggler.stage,
+                             .last_stage = straggler.last_stage,
+                             .reissue = true,
+                             .due = seconds});
+  copy.twins.push_back(straggler.id);
+  straggler.twins.push_back(copy.id);
+  return true;
+}
+
+void Scheduler::State::serve_in_turn() {
+  const auto request = std::ranges::find_if(
+      requests_, [](const Request& waiting) { return !waiting.roster.empty(); });
+  if (request == requests_.end()) return;
+  Part& part = **std::ranges::find_if(request->parts, [](const Part* unfinished) {
+    return unfinished != nullptr && !unfinished->coverage.complete();
+  });
+  if (part.open_leases > 0) return;
+
+  Coverage& coverage = part.coverage;
+  const int stage = coverage.stage();
+  const bool reissue = coverage.has_returned_work();
+  const std::vector<Skill*> skills = request->roster.everyone();
+  Index left = coverage.left_in_stage();
+  for (std::size_t i = 0; i < skills.size() && left > 0; ++i) {
+    std::vector<Range> ranges = carve_count(coverage, (left - 1) / (skills.size() - i) + 1);
+    for (const Range range : ranges) left -= range.size();
+    grant(part, {.skill = *skills[i],
+                 .slot = skills[i]->worker.backlog.last_slot(),
+                 .ranges = std::move(ranges),
+                 .stage = stage,
+                 .reissue = reissue});
+  }
+  queue_.update(part);
+}
+
+}  // namespace rbc::scheduler

@@ -1,0 +1,85 @@
+#include "scheduler/core/queue.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "protocol/space/combinadic.h"
+#include "scheduler/core/roster.h"
+#include "scheduler/core/tenant.h"
+
+namespace rbc::scheduler {
+namespace {
+
+/// No work is answered faster than this, so all tiny shells rank alike.
+constexpr double kLeastSeconds = 0.001;
+constexpr int kStagesAhead = 6;
+
+}  // namespace
+
+Level level_of(const Request& request, int stage) {
+  double best = 0;
+  double unfound = 1;
+  double seconds = kLeastSeconds;
+  for (int next = stage; next <= std::min(request.max_distance, stage + kStagesAhead); ++next) {
+    const double chance = request.tenant.distances().chance_in(next);
+    const auto size = static_cast<double>(binomial(request.bits, next));
+    // A hit comes half way through on average.
+    seconds += unfound * (1 - chance / 2) * size / request.roster.rate(next);
+    unfound *= 1 - chance;
+    best = std::max(best, (1 - unfound) / seconds);
+  }
+  return best > 0 ? std::ilogb(best) : kLastLevel;
+}
+
+void Queue::update(Part& part) {
+  if (!part.coverage.has_work() || part.pause.is_set()) return remove(part);
+  const int stage = part.coverage.stage();
+  if (stage != part.ranked_stage || (part.found && part.rank.level != kLastLevel)) {
+    remove(part);
+    part.ranked_stage = stage;
+    part.rank = {.level = part.found ? kLastLevel : level_of(*part.request, stage),
+                 .deadline = part.request->deadline,
+                 .id = to_number(part.id)};
+  }
+  if (part.line == nullptr) insert(part);
+}
+
+void Queue::insert(Part& part) {
+  Line& line = lines_[{&part.request->tenant, &part.request->roster}];
+  line.tenant = &part.request->tenant;
+  if (line.parts.empty()) waiting_.push_back(&line);
+  line.parts.emplace(part.rank, &part);
+  part.line = &line;
+}
+
+void Queue::remove(Part& part) {
+  Line* line = std::exchange(part.line, nullptr);
+  if (line == nullptr) return;
+  line->parts.erase(part.rank);
+  if (line->parts.empty()) std::erase(waiting_, line);
+}
+
+void Queue::mark_late(Part& part) {
+  remove(part);
+  part.rank.late = true;
+  insert(part);
+}
+
+Part* Queue::first() const {
+  const auto order = [](const Line* line) {
+    return std::pair(line->tenant->usage(), line->parts.begin()->first);
+  };
+  const Line* best = nullptr;
+  for (const Line* line : waiting_) {
+    if (line->blocked != round_ && (best == nullptr || order(line) < order(best))) best = line;
+  }
+  return best == nullptr ? nullptr : best->parts.begin()->second;
+}
+
+std::size_t Queue::size() const {
+  std::size_t total = 0;
+  for (const Line* line : waiting_) total += line->parts.size();
+  return total;
+}
+
+}  // namespace rbc::scheduler

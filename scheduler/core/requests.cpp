@@ -1,0 +1,245 @@
+// The life of a request, from admission to verdict.
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "protocol/space/combinadic.h"
+#include "scheduler/core/state.h"
+
+namespace rbc::scheduler {
+namespace {
+
+/// The energy objective plans to be done after this share of the deadline, and looks at its slack
+/// this many times on the way.
+constexpr double kPlannedShare = 0.7;
+constexpr int kSlackReviews = 32;
+
+/// The stage in which a part's first `count` candidates end, and the fraction of it that they fill.
+std::pair<int, double> stage_after(int bits, Index count) {
+  int stage = 0;
+  for (; stage < bits && count >= binomial(bits, stage); ++stage) count -= binomial(bits, stage);
+  return {stage, static_cast<double>(count) / static_cast<double>(binomial(bits, stage))};
+}
+
+/// What the whole pool needs for all that a part has not covered.
+double pool_seconds_left(const Part& part) {
+  const Request& request = *part.request;
+  const auto [reached, fraction] = stage_after(request.bits, part.coverage.covered());
+  double seconds = 0;
+  for (int stage = reached; stage <= request.max_distance; ++stage) {
+    seconds += static_cast<double>(binomial(request.bits, stage)) *
+               (stage == reached ? 1 - fraction : 1) / request.roster.rate(stage);
+  }
+  return seconds;
+}
+
+bool all_found(const Request& request) {
+  return std::ranges::all_of(request.verdict.hits, [](const auto& hit) { return hit.has_value(); });
+}
+
+/// Adds a part's shares to a verdict's, which are in order of worker id.
+void add_shares(Verdict& verdict, const Coverage& coverage) {
+  verdict.candidates = saturating_add(verdict.candidates, coverage.covered());
+  for (const auto& [worker, share] : coverage.shares()) {
+    auto place = std::ranges::lower_bound(verdict.workers, worker, {}, &Contribution::worker);
+    if (place == verdict.workers.end() || place->worker != worker) {
+      place = verdict.workers.insert(place, {worker, share.name});
+    }
+    place->candidates = saturating_add(place->candidates, share.candidates);
+  }
+}
+
+std::string why_missed(const Request& request) {
+  if (request.roster.empty()) {
+    return "no ready worker has the scheme " + request.roster.scheme() + "; start one that does";
+  }
+  if (!request.first_grant) return "the deadline passed while the pool was busy with other work";
+  return "the deadline passed while searching shell " + std::to_string(request.latest_shell) +
+         " of " + std::to_string(request.max_distance);
+}
+
+}  // namespace
+
+std::optional<Refusal> Scheduler::State::refusal(const RequestSpec& spec,
+                                                 const Tenant& tenant) const {
+  if (spec.parts.empty()) return Refusal{"a request needs at least one part"};
+  if (auto refused = tenant.refusal(now_, spec)) return refused;
+  if (requests_.size() >= settings_.max_requests) {
+    return Refusal{
+        "the queue is full with " + std::to_string(requests_.size()) + " requests; retry later",
+        tenant.turnover()};
+  }
+  return std::nullopt;
+}
+
+void Scheduler::State::on_request(const RequestSpec& spec) {
+  if (request_index_.contains(spec.id)) return;  // A repeat shares the verdict of the first.
+  Tenant& tenant = tenant_named(spec.tenant);
+  Roster& roster = roster_of(spec.scheme);
+  Verdict verdict{.request = spec.id};
+  verdict.hits.resize(spec.parts.size());
+
+  std::optional<Refusal> refused = refusal(spec, tenant);
+  std::vector<Itinerary> itineraries;
+  try {
+    // A range should be worth some microseconds of a typical worker.
+    const double typical = roster.rate(3) / static_cast<double>(std::max(roster.size(), 1UL));
+    const auto grain = static_cast<Index>(std::clamp(typical * 20e-6, 1024.0, 1e6));
+    for (std::size_t i = 0; !refused && i < spec.parts.size(); ++i) {
+      itineraries.emplace_back(spec.bits, spec.max_distance, spec.parts[i].flip_probabilities,
+                               grain);
+    }
+  } catch (const std::invalid_argument& error) {
+    refused = Refusal{error.what()};
+  }
+  if (refused) {
+    verdict.outcome = Outcome::kRejected;
+    verdict.reason = std::move(refused->reason);
+    verdict.retry_after = refused->retry_after;
+    return commands_.answer(verdict);
+  }
+
+  tenant.on_admitted(now_);
+  Request& request = requests_.emplace_back(InPlace{[&] {
+    return Request{.id = spec.id,
+                   .tenant = tenant,
+                   .roster = roster,
+                   .bits = spec.bits,
+                   .max_distance = std::min(spec.max_distance, spec.bits),
+                   .exhaustive = spec.exhaustive,
+                   .arrived = now_,
+                   .deadline = now_ + std::clamp(spec.deadline, Duration{}, kForever),
+                   .deadline_alarm = {deadlines_, Alarm::Kind::kDeadline, to_number(spec.id)},
+                   .slack_alarm = {alarms_, Alarm::Kind::kSlack, to_number(spec.id)},
+                   .verdict = std::move(verdict)};
+  }});
+  request_index_.emplace(spec.id, std::prev(requests_.end()));
+  request.deadline_alarm.set(request.deadline);
+  for (Itinerary& itinerary : itineraries) {
+    Part& part = add_part(&request, static_cast<int>(request.parts.size()),
+                          Coverage(request.bits, request.max_distance, std::move(itinerary)));
+    request.parts.push_back(&part);
+    queue_.update(part);
+  }
+  review_slack(request);
+}
+
+Part& Scheduler::State::add_part(Request* request, int number, Coverage coverage) {
+  const PartId id{next_id_++};
+  const auto make = [&] {
+    return Part{.id = id,
+                .request = request,
+                .number = number,
+                .coverage = std::move(coverage),
+                .pause = {alarms_, Alarm::Kind::kPause, to_number(id)}};
+  };
+  return parts_.try_emplace(id, InPlace{make}).first->second;
+}
+
+void Scheduler::State::on_request_withdrawn(RequestId id, Outcome outcome,
+                                            const std::string& reason) {
+  if (const auto* request = find_in(request_index_, id)) answer(**request, outcome, reason);
+}
+
+void Scheduler::State::on_deadline(Request& request) {
+  if (all_found(request)) return answer(request, Outcome::kFound);
+  const bool hopeless = std::ranges::any_of(request.parts, [](const Part* part) {
+    return part != nullptr && !part->found && part->coverage.complete();
+  });
+  if (hopeless) return answer(request, Outcome::kExhausted);
+  answer(request, Outcome::kDeadlineMissed, why_missed(request));
+}
+
+void Scheduler::State::review_slack(Request& request) {
+  double demand = 0;
+  if (settings_.objective == Objective::kEnergy) {
+    double work = 0;
+    for (const Part* part : request.parts) work += part != nullptr ? pool_seconds_left(*part) : 0;
+    const double allowed = in_seconds(request.deadline - request.arrived);
+    const double left = allowed * kPlannedShare - in_seconds(now_ - request.arrived);
+    demand = left > work ? work / left : 1;
+    request.slack_alarm.set(now_ + from_seconds(std::max(allowed / kSlackReviews, 0.001)));
+  }
+  request.roster.on_demand_changed(std::exchange(request.demand, demand), demand);
+}
+
+void Scheduler::State::accept_hit(Part& part, const Hit& hit, const Lease& lease) {
+  Request& request = *part.request;
+  if (part.found || hit.shell < 0 || hit.shell > request.max_distance) return;
+  part.found = true;
+  request.verdict.hits[part.number] = hit;
+  // A lease spans stages only where they are tiny, and then the shell is the better witness.
+  request.tenant.distances().observe_hit(std::clamp(hit.shell, lease.stage, lease.last_stage));
+}
+
+void Scheduler::State::review(Part& part) {
+  Request& request = *part.request;
+  if (!request.exhaustive && part.found) {
+    end_part(part);
+    if (all_found(request)) answer(request, Outcome::kFound);
+    return;
+  }
+  // A complete part stays until the verdict: one of its workers may yet be quarantined.
+  const auto complete = [](const Part* each) { return each->coverage.complete(); };
+  if (complete(&part) && (!request.exhaustive || std::ranges::all_of(request.parts, complete))) {
+    return answer(request, all_found(request) ? Outcome::kFound : Outcome::kExhausted);
+  }
+  if (part.open_leases == 0 || part.coverage.has_returned_work()) part.pause.clear();
+  queue_.update(part);
+}
+
+void Scheduler::State::end_part(Part& part) {
+  queue_.remove(part);
+  for (Lease* lease : part.leases) {
+    lease->part = nullptr;
+    if (!lease->open) continue;
+    lease->released = now_;
+    close(*lease, LeaseEnd::kCancelled);
+  }
+  if (!part.holders.empty()) {
+    std::vector<WorkerId> holders;
+    for (const auto& [worker, serial] : part.holders) {
+      if (workers_.contains(worker)) holders.push_back(worker);
+    }
+    commands_.release(part.id, holders);
+  }
+  if (Request* request = part.request) {
+    add_shares(request->verdict, part.coverage);
+    request->parts[part.number] = nullptr;
+    if (!part.found) {
+      const auto [stage, fraction] = stage_after(request->bits, part.coverage.covered());
+      request->tenant.distances().observe_miss(stage, fraction);
+    }
+  }
+  parts_.erase(PartId{part.id});
+}
+
+void Scheduler::State::answer(Request& request, Outcome outcome, std::string reason) {
+  for (Part* part : request.parts) {
+    if (part != nullptr) end_part(*part);
+  }
+  Verdict verdict = std::move(request.verdict);
+  verdict.outcome = outcome;
+  verdict.reason = std::move(reason);
+  verdict.elapsed = now_ - request.arrived;
+  verdict.waited = request.first_grant.value_or(now_) - request.arrived;
+  request.tenant.on_answered(verdict.elapsed);
+  request.roster.on_demand_changed(request.demand, 0);
+  requests_.erase(request_index_.extract(verdict.request).mapped());
+  commands_.answer(verdict);
+}
+
+std::optional<RequestView> Scheduler::State::view(RequestId id) const {
+  const auto* entry = find_in(request_index_, id);
+  if (entry == nullptr) return std::nullopt;
+  const Request& request = **entry;
+  RequestView view{.candidates = request.verdict.candidates, .shell = request.latest_shell};
+  for (const Part* part : request.parts) {
+    if (part != nullptr)
+      view.candidates = saturating_add(view.candidates, part->coverage.covered());
+  }
+  return view;
+}
+
+}  // namespace rbc::scheduler

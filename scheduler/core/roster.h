@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "scheduler/core/settings.h"
+#include "scheduler/core/worker.h"
+
+namespace rbc::scheduler {
+
+/// The workers that serve one scheme, indexed by how open they are to more work.
+///
+/// Under the energy objective they are in tiers by joules per candidate, and only the thriftiest
+/// tiers that together meet the demand are offered.
+class Roster {
+ public:
+  explicit Roster(std::string scheme) : scheme_(std::move(scheme)) {}
+
+  [[nodiscard]] const std::string& scheme() const { return scheme_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  /// Of all its workers together. With none, a plausible rate, so that work can be ranked.
+  [[nodiscard]] double rate(int shell) const;
+
+  /// Requires an empty roster.
+  void set_objective(Objective objective) { objective_ = objective; }
+  void add(Skill& skill);
+  void remove(Skill& skill);
+  /// The skill's cost model has learned something.
+  void on_cost_changed(Skill& skill);
+  /// The worker's backlog has changed. The index catches up when it is next asked, so the schemes
+  /// that nobody wants cost nothing.
+  void on_backlog_changed(Skill& skill);
+  /// A request needs `to` of the pool where it needed `from`.
+  void on_demand_changed(double from, double to);
+
+  /// The worker on which work is likeliest to start at once, or to be taken as the next lease.
+  [[nodiscard]] Skill* most_prompt(const Skill* except = nullptr);
+  [[nodiscard]] Skill* most_spare();
+  /// By worker id.
+  [[nodiscard]] std::vector<Skill*> everyone();
+
+ private:
+  struct Tier {
+    std::set<Opening> prompt;
+    std::set<Opening> spare;
+    double rate = 0;
+  };
+
+  /// On a logarithmic scale of joules per candidate, not yet rounded.
+  [[nodiscard]] double grade_of(const Skill& skill) const;
+  void count(const Skill& skill, double sign);
+  void catch_up();
+  [[nodiscard]] Skill* most_open(std::set<Opening> Tier::*index, const Skill* except);
+
+  std::string scheme_;
+  Objective objective_ = Objective::kLatency;
+  std::map<int, Tier> tiers_;
+  std::vector<Skill*> stale_;
+  std::size_t size_ = 0;
+  ShellRates rates_;
+  double demand_ = 0;
+};
+
+}  // namespace rbc::scheduler

@@ -1,0 +1,91 @@
+#include "scheduler/core/tenant.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+
+#include "scheduler/core/seconds.h"
+
+namespace rbc::scheduler {
+namespace {
+
+std::string number(double value) {
+  std::array<char, 32> text{};
+  std::snprintf(text.data(), text.size(), "%g", value);
+  return text.data();
+}
+
+double burst_of(const TenantSettings& settings) {
+  return std::max(1.0, settings.burst.value_or(settings.max_rate.value_or(1)));
+}
+
+}  // namespace
+
+void Tenant::configure(const TenantSettings& settings) {
+  settings_ = settings;
+  settings_.weight = settings.weight > 0 ? std::clamp(settings.weight, 1e-6, 1e6) : 1e-6;
+  spent_ = std::min(spent_, burst_of(settings_));
+  distances_.configure(settings.distances);
+}
+
+double Tenant::allowance(Time now) const {
+  const double regained = in_seconds(now - admitted_) * settings_.max_rate.value_or(0);
+  return burst_of(settings_) - (spent_ > 0 ? std::max(0.0, spent_ - regained) : 0);
+}
+
+std::optional<Refusal> Tenant::refusal(Time now, const RequestSpec& request) const {
+  const auto limit = [&](const std::string& what) {
+    return "tenant \"" + name_ + "\" is limited to " + what;
+  };
+  if (settings_.max_distance && request.max_distance > *settings_.max_distance) {
+    return Refusal{limit("max_distance " + std::to_string(*settings_.max_distance) +
+                         "; ask for that or less")};
+  }
+  if (settings_.max_deadline && request.deadline > *settings_.max_deadline) {
+    return Refusal{limit("a deadline of " + number(in_seconds(*settings_.max_deadline)) +
+                         "s; ask for that or less")};
+  }
+  if (settings_.max_in_flight && in_flight_ >= *settings_.max_in_flight) {
+    return Refusal{limit(std::to_string(*settings_.max_in_flight) +
+                         " requests in flight; retry when one has been answered"),
+                   turnover()};
+  }
+  if (settings_.max_rate && allowance(now) < 1) {
+    return Refusal{limit("a rate of " + number(*settings_.max_rate) + " requests/s; slow down"),
+                   from_seconds((1 - allowance(now)) / *settings_.max_rate + 1e-6)};
+  }
+  return std::nullopt;
+}
+
+void Tenant::on_admitted(Time now) {
+  ++in_flight_;
+  spent_ = settings_.max_rate ? burst_of(settings_) - allowance(now) + 1 : 0;
+  admitted_ = now;
+}
+
+void Tenant::on_answered(Duration elapsed) {
+  --in_flight_;
+  mean_elapsed_ = std::lerp(mean_elapsed_, in_seconds(elapsed), 0.1);
+}
+
+Duration Tenant::turnover() const { return from_seconds(std::clamp(mean_elapsed_ / 2, 0.01, 5.0)); }
+
+double Tenant::usage() const {
+  return std::max(usage_, clock_.usage - 2 * clock_.slack / settings_.weight);
+}
+
+void Tenant::charge(double pool_seconds) {
+  usage_ = usage();
+  clock_.usage = std::max(clock_.usage, usage_);
+  usage_ += pool_seconds / settings_.weight;
+}
+
+void Tenant::refund(double pool_seconds) { usage_ -= pool_seconds / settings_.weight; }
+
+bool Tenant::ahead_of(const Tenant& other) const {
+  const double weight = std::max(settings_.weight, other.settings_.weight);
+  return (usage() - other.usage()) * weight > clock_.slack;
+}
+
+}  // namespace rbc::scheduler

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "scheduler/core/distances.h"
+#include "scheduler/core/settings.h"
+
+namespace rbc::scheduler {
+
+/// Why a request is not admitted.
+struct Refusal {
+  std::string reason;
+  std::optional<Duration> retry_after;
+};
+
+/// What the tenants' accounts of pool time have in common.
+struct ShareClock {
+  /// The highest usage at which any tenant was granted work.
+  double usage = 0;
+  /// Pool seconds by which tenants may differ and still count as level.
+  double slack = 0;
+};
+
+/// A tenant's limits, its account of pool time, and where its seeds tend to lie.
+class Tenant {
+ public:
+  Tenant(std::string name, ShareClock& clock) : name_(std::move(name)), clock_(clock) {}
+
+  void configure(const TenantSettings& settings);
+
+  /// The limit, if any, that a request would pass.
+  [[nodiscard]] std::optional<Refusal> refusal(Time now, const RequestSpec& request) const;
+  void on_admitted(Time now);
+  void on_answered(Duration elapsed);
+  [[nodiscard]] std::size_t in_flight() const { return in_flight_; }
+  /// A guess at how soon one of its requests will have left the pool.
+  [[nodiscard]] Duration turnover() const;
+
+  /// Pool seconds used, over its weight. Time that it left unused is not saved up.
+  [[nodiscard]] double usage() const;
+  void charge(double pool_seconds);
+  void refund(double pool_seconds);
+  /// Whether it has had clearly more than its share, compared with `other`.
+  [[nodiscard]] bool ahead_of(const Tenant& other) const;
+
+  [[nodiscard]] Distances& distances() { return distances_; }
+  [[nodiscard]] const Distances& distances() const { return distances_; }
+
+ private:
+  /// Requests that its rate limit allows at once at this moment.
+  [[nodiscard]] double allowance(Time now) const;
+
+  std::string name_;
+  ShareClock& clock_;
+  TenantSettings settings_;
+  Distances distances_;
+  std::size_t in_flight_ = 0;
+  double usage_ = 0;
+  double mean_elapsed_ = 0.1;
+  /// How much of its burst was spent just after the last admission.
+  double spent_ = 0;
+  Time admitted_{};
+};
+
+}  // namespace rbc::scheduler

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "protocol/space/interval_set.h"
+#include "scheduler/core/alarm.h"
+#include "scheduler/core/coverage.h"
+#include "scheduler/core/messages.h"
+
+// The scheduler's records of work: a request has parts, and a part has leases.
+namespace rbc::scheduler {
+
+class Roster;
+class Tenant;
+struct Lease;
+struct Line;
+struct Part;
+struct Skill;
+
+/// The binary logarithm of the chance of success per second of the pool. Higher goes first.
+using Level = int;
+inline constexpr Level kLastLevel = -1000;
+inline constexpr Level kFirstLevel = 1000;
+
+/// A place in a queue; the least goes first.
+struct Rank {
+  Level level = 0;
+  /// Its deadline will cut its stage short.
+  bool late = false;
+  Time deadline{};
+  /// Of the part or lease; earlier ones have lower ids.
+  std::uint64_t id = 0;
+
+  bool operator<(const Rank& other) const {
+    if (level != other.level) return level > other.level;
+    if (late != other.late) return other.late;
+    return deadline != other.deadline ? deadline < other.deadline : id < other.id;
+  }
+};
+
+struct Request {
+  RequestId id{};
+  Tenant& tenant;
+  Roster& roster;
+  int bits = 0;
+  int max_distance = 0;
+  bool exhaustive = false;
+  Time arrived{};
+  Time deadline{};
+  Alarm deadline_alarm;
+  /// Under the energy objective: when to look at its slack again, and the share of the pool that
+  /// it needs.
+  Alarm slack_alarm;
+  double demand = 0;
+
+  /// One entry for each part; a part that is over is null.
+  std::vector<Part*> parts;
+  /// Filled in as the parts end.
+  Verdict verdict;
+  std::optional<Time> first_grant;
+  int latest_shell = 0;
+};
+
+/// One search. A probe is a part without a request.
+struct Part {
+  PartId id{};
+  Request* request = nullptr;
+  int number = 0;
+  Coverage coverage;
+  /// While it is set, the part stays out of the queue.
+  Alarm pause;
+  /// Where a probe's seed lies.
+  Hit planted;
+  bool found = false;
+
+  /// The line that it waits in, if it does, and its place there.
+  Line* line = nullptr;
+  Rank rank;
+  /// The stage that `rank` is for.
+  int ranked_stage = -1;
+
+  /// Its leases, closed ones included, and how many are open.
+  std::vector<Lease*> leases;
+  std::size_t open_leases = 0;
+  /// Who was sent its data: the worker's serial number, or zero if it may have been lost.
+  std::map<WorkerId, std::uint64_t> holders;
+};
+
+/// A lease is open until it ends or is taken back. Then it is closed, and is kept until the
+/// worker's last report, since what the worker did meanwhile still counts.
+struct Lease {
+  LeaseId id{};
+  Skill& skill;
+  /// Null once the part is over.
+  Part* part = nullptr;
+  /// Null for a probe.
+  Tenant* tenant = nullptr;
+  /// First when it is overdue, then when it is given up, then when it is forgotten.
+  Alarm alarm;
+  Time expires{};
+  /// The stages in which it begins and ends.
+  int stage = 0;
+  int last_stage = 0;
+  Rank rank;
+  double priority = 0;
+  /// Where it is in its part's list.
+  std::size_t place_in_part = 0;
+
+  /// What has not been reported, and the seconds that this should take.
+  IntervalSet pending;
+  double seconds_left = 0;
+  /// Pool seconds that its tenant has paid for each of those.
+  double price = 0;
+
+  bool open = true;
+  /// Nothing has run before it on its worker, so its first report times the round trip.
+  bool unhindered = false;
+  bool reported = false;
+  bool overdue = false;
+  /// While it is overdue: what has not been copied to another worker.
+  std::vector<Range> uncopied;
+  /// The leases that it is a copy of, or that are copies of it.
+  std::vector<LeaseId> twins;
+
+  std::optional<Time> released;
+  bool recorded = false;
+  LeaseRecord record;
+};
+
+}  // namespace rbc::scheduler

@@ -1,0 +1,128 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "scheduler/core/cost_model.h"
+#include "scheduler/core/scheduler.h"
+#include "scheduler/core/work.h"
+
+namespace rbc::scheduler {
+
+struct Worker;
+
+/// How open a worker is to more work; the least is the most open.
+struct Opening {
+  /// Work must outrank this level to get in.
+  Level bar = 0;
+  /// Seconds until a small lease that got in would be answered.
+  double delay = 0;
+  WorkerId worker{};
+  Skill* skill = nullptr;
+
+  bool operator<(const Opening& other) const {
+    if (bar != other.bar) return bar < other.bar;
+    return delay != other.delay ? delay < other.delay : worker < other.worker;
+  }
+};
+
+/// One scheme on one worker.
+struct Skill {
+  Worker& worker;
+  Roster& roster;
+  CostModel cost;
+  /// It has been sent a probe, and it has found one.
+  bool tried = false;
+  bool proved = false;
+  /// The shell of its latest lease, which probes imitate.
+  int latest_shell = 2;
+
+  /// What its roster has on file. Only the roster writes it.
+  struct Listing {
+    bool listed = false;
+    bool stale = false;
+    int grade = 0;
+    ShellRates rates;
+    Opening prompt;
+    Opening spare;
+  } listing;
+};
+
+/// Work that looks for a place on a worker.
+struct Claim {
+  const Part* part = nullptr;
+  const Tenant* tenant = nullptr;
+  Level level = 0;
+  int stage = 0;
+};
+
+/// A place in a worker's line of leases.
+struct Slot {
+  std::size_t position = 0;
+  /// Seconds of work before it.
+  double ahead = 0;
+  /// It would start almost at once.
+  bool prompt = false;
+  /// It would be the lease that the worker holds ready, or better.
+  bool spare = false;
+};
+
+/// A worker's open leases, in the order in which it runs them.
+class Backlog {
+ public:
+  /// Behind every lease that the claim may not overtake. `horizon` is how many seconds of work
+  /// hide the round trip to the worker.
+  [[nodiscard]] Slot slot_for(const Claim& claim, double horizon) const;
+  [[nodiscard]] Slot last_slot() const;
+  /// What it takes to get a prompt slot, and a spare one.
+  [[nodiscard]] Opening prompt_opening(double horizon) const { return opening(0, horizon); }
+  [[nodiscard]] Opening spare_opening(double horizon) const { return opening(1, horizon); }
+
+  /// Gives the lease the priority that makes the worker run it at this position.
+  void insert(Lease& lease, std::size_t position);
+  void erase(const Lease& lease);
+  [[nodiscard]] const std::vector<Lease*>& leases() const { return leases_; }
+
+ private:
+  [[nodiscard]] Opening opening(std::size_t running, double horizon) const;
+
+  std::vector<Lease*> leases_;
+};
+
+struct Worker {
+  WorkerId id{};
+  /// Tells it from an earlier worker with the same id.
+  std::uint64_t serial = 0;
+  std::string name;
+  Alarm stall_alarm;
+  Alarm probe_alarm;
+  /// Fixed at joining, so pointers into it hold.
+  std::vector<Skill> skills;
+
+  Backlog backlog;
+  /// The leases, open or closed, whose last report has not come.
+  std::vector<Lease*> owed;
+  Delay round_trip;
+  /// Its last progress, or when it was given work after owing nothing.
+  Time active{};
+
+  bool draining = false;
+  bool stalled = false;
+  bool quarantined = false;
+  /// Stalls since it last finished a lease of a request. Each one earns it more patience.
+  int stalls = 0;
+  /// Leases in a row that it handed back untouched.
+  int refusals = 0;
+  Part* probe = nullptr;
+  /// The skill that has served since the last probe, if any.
+  Skill* latest_skill = nullptr;
+
+  [[nodiscard]] bool serves() const { return !draining && !stalled && !quarantined; }
+  [[nodiscard]] WorkerState state() const;
+  /// Seconds of queued work that keep it busy until more can reach it.
+  [[nodiscard]] double horizon() const;
+};
+
+}  // namespace rbc::scheduler

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "scheduler/core/random.h"
+#include "scheduler/simulator/pool.h"
+
+namespace rbc::simulator {
+
+using scheduler::Random;
+
+struct Arrival {
+  Time at{};
+  /// The simulator gives it its id.
+  scheduler::RequestSpec request;
+  /// Where the seed of each part lies, perhaps past max_distance; nothing if no seed matches.
+  std::vector<std::optional<Hit>> seeds;
+  /// When its client gives up, counted from `at`.
+  std::optional<Duration> withdrawn_after;
+  /// For the workload's own use.
+  std::uint64_t tag = 0;
+
+  /// Whether a search without a deadline would find every part.
+  [[nodiscard]] bool in_range() const;
+};
+
+/// The requests of a simulation, drawn as they are needed, and the receiver of their verdicts.
+class Workload {
+ public:
+  virtual ~Workload() = default;
+
+  /// The next arrival in order of time, or nothing after the last.
+  virtual std::optional<Arrival> next() = 0;
+  /// Comes once for each arrival, at `arrival.at + verdict.elapsed`. May return a retry, which
+  /// arrives no earlier than that.
+  virtual std::optional<Arrival> on_verdict(const Arrival& arrival,
+                                            const scheduler::Verdict& verdict) = 0;
+  /// Its `request` is that of a verdict, or zero for a probe.
+  virtual void on_lease_ended(const scheduler::LeaseRecord& /*record*/) {}
+};
+
+/// A given list of arrivals, which keeps every verdict.
+class Script : public Workload {
+ public:
+  /// In any order. Each one's tag becomes its place in the list.
+  explicit Script(std::vector<Arrival> arrivals);
+
+  std::optional<Arrival> next() override;
+  std::optional<Arrival> on_verdict(const Arrival& arrival,
+                                    const scheduler::Verdict& verdict) override;
+
+  [[nodiscard]] const std::vector<Arrival>& arrivals() const { return arrivals_; }
+  /// In the order of arrivals().
+  [[nodiscard]] const std::vector<scheduler::Verdict>& verdicts() const { return verdicts_; }
+
+ private:
+  std::vector<Arrival> arrivals_;
+  std::vector<scheduler::Verdict> verdicts_;
+  std::vector<std::size_t> by_time_;
+  std::size_t sent_ = 0;
+};
+
+// A seed whose index would not fit is given the index kSaturated, which no search reaches.
+
+/// A seed anywhere in one shell.
+Hit seed_at_distance(Random& random, int bits, int distance);
+/// A seed whose bits each flip with the same chance.
+Hit seed_with_errors(Random& random, int bits, double bit_error_rate);
+/// A seed whose positions flip with these chances.
+Hit seed_with_errors(Random& random, std::span<const double> flip_probabilities);
+
+}  // namespace rbc::simulator

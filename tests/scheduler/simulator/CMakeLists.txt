@@ -1,0 +1,1 @@
+rbc_library(scheduler_experiments SOURCES experiments.cpp fault_run.cpp PUBLIC rbc_simulator)

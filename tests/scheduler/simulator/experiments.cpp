@@ -1,0 +1,155 @@
+#include "tests/scheduler/simulator/experiments.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "protocol/space/combinadic.h"
+#include "scheduler/core/seconds.h"
+
+namespace rbc::simulator {
+
+using scheduler::from_seconds;
+using scheduler::in_seconds;
+using namespace std::chrono_literals;
+
+Pool uniform_pool(int count, double rate_each) {
+  Pool pool;
+  for (int i = 0; i < count; ++i) {
+    pool.workers.push_back({.name = "w" + std::to_string(i),
+                            .schemes = {{.scheme = "aes256", .rate = rate_each}},
+                            .overhead = 20us,
+                            .delay = 100us});
+  }
+  return pool;
+}
+
+Arrival arrival_at(double seconds, std::optional<Hit> seed, int max_distance, double deadline) {
+  Arrival arrival{.at = from_seconds(seconds), .seeds = {seed}};
+  arrival.request.scheme = "aes256";
+  arrival.request.max_distance = max_distance;
+  arrival.request.deadline = from_seconds(deadline);
+  return arrival;
+}
+
+double percentile(std::vector<double> values, double share) {
+  std::ranges::sort(values);
+  return values.at(static_cast<std::size_t>(share * static_cast<double>(values.size() - 1)));
+}
+
+Service service_of(const Script& script, const Result& result) {
+  std::vector<double> latencies;
+  double found = 0;
+  for (const Arrival& arrival : script.arrivals()) {
+    if (!arrival.in_range()) continue;
+    const scheduler::Verdict& verdict = script.verdicts()[arrival.tag];
+    found += verdict.outcome == Outcome::kFound ? 1 : 0;
+    latencies.push_back(in_seconds(verdict.elapsed));
+  }
+  return {found / static_cast<double>(latencies.size()), percentile(latencies, 0.5),
+          percentile(latencies, 0.99),
+          static_cast<double>(result.leases) / static_cast<double>(result.requests)};
+}
+
+Service mixed_load(scheduler::Policy policy, double requests_per_second, int requests) {
+  Pool pool = uniform_pool(4, 5e9);
+  pool.settings.policy = policy;
+  Random random(1);
+  std::vector<Arrival> arrivals;
+  for (double at = 0; std::ssize(arrivals) < requests;) {
+    at += random.exponential(1 / requests_per_second);
+    arrivals.push_back(arrival_at(at, seed_with_errors(random, 256, 0.008), 5, 2));
+    if (random.chance(0.05)) arrivals.back().seeds[0].reset();
+  }
+  Script script(std::move(arrivals));
+  return service_of(script, simulate(pool, script));
+}
+
+Service flood() {
+  const Pool pool = uniform_pool(2, 1.5e8);
+  const double seconds_each = static_cast<double>(ball_size(256, 5)) / 3e8;
+  Random random(2);
+  std::vector<Arrival> arrivals;
+  for (double at = 0; at < 120;) {
+    arrivals.push_back(arrival_at(at, std::nullopt, 5, 20));
+    at += random.exponential(seconds_each / 10);
+  }
+  for (double at = 10; at < 120;) {
+    const auto distance = static_cast<int>(random.below(4));
+    arrivals.push_back(arrival_at(at, seed_at_distance(random, 256, distance), 5, 2));
+    at += random.exponential(1.0 / 50);
+  }
+  Script script(std::move(arrivals));
+  return service_of(script, simulate(pool, script));
+}
+
+double finish_over_ideal(const std::vector<double>& relative_rates, double calibration) {
+  const double scale = static_cast<double>(ball_size(256, 5)) /
+                       std::accumulate(relative_rates.begin(), relative_rates.end(), 0.0);
+  Pool pool = uniform_pool(static_cast<int>(relative_rates.size()), 1);
+  for (std::size_t i = 0; i < relative_rates.size(); ++i) {
+    pool.workers[i].schemes[0].rate = relative_rates[i] * scale;
+    pool.workers[i].calibration = i % 2 == 0 ? calibration : 1 / calibration;
+  }
+  Script script({arrival_at(0, std::nullopt, 5, 20)});
+  simulate(pool, script);
+  return in_seconds(script.verdicts()[0].elapsed);
+}
+
+double share_of_first(double first_weight, int first_distance, double second_weight,
+                      int second_distance) {
+  constexpr double kRate = 4e8;
+  constexpr double kSeconds = 20;
+  Pool pool = uniform_pool(4, kRate / 4);
+  pool.settings.tenants["first"].weight = first_weight;
+  pool.settings.tenants["second"].weight = second_weight;
+  std::vector<Arrival> arrivals;
+  for (const auto& [tenant, distance] :
+       {std::pair("first", first_distance), std::pair("second", second_distance)}) {
+    // Each alone would more than fill the pool.
+    const double gap = std::min(0.5, static_cast<double>(ball_size(256, distance)) / kRate / 1.2);
+    for (int i = 0; i * gap < kSeconds; ++i) {
+      arrivals.push_back(
+          arrival_at(i * gap, std::nullopt, distance, std::min(2.0, kSeconds - i * gap)));
+      arrivals.back().request.tenant = tenant;
+    }
+  }
+  Script script(std::move(arrivals));
+  simulate(pool, script);
+  double first = 0;
+  double both = 0;
+  for (const Arrival& arrival : script.arrivals()) {
+    const auto candidates = static_cast<double>(script.verdicts()[arrival.tag].candidates);
+    both += candidates;
+    first += arrival.request.tenant == "first" ? candidates : 0;
+  }
+  return first / both;
+}
+
+EnergyUse energy_use(scheduler::Objective objective, double requests_per_second) {
+  // Seconds and joules to exhaust distance 5, and idle watts.
+  const auto device = [](const char* name, double seconds, double joules, double idle) {
+    return WorkerModel{.name = name,
+                       .schemes = {{.scheme = "sha1",
+                                    .rate = static_cast<double>(ball_size(256, 5)) / seconds,
+                                    .watts = joules / seconds - idle}}};
+  };
+  Pool pool{
+      .workers = {device("a100", 1.56, 317.20, 31.53), device("gemini", 1.62, 124.43, 22.10)}};
+  pool.settings.objective = objective;
+  Random random(3);
+  std::vector<Arrival> arrivals;
+  for (double at = 0; arrivals.size() < 300;) {
+    at += random.exponential(1 / requests_per_second);
+    arrivals.push_back(arrival_at(at, seed_at_distance(random, 256, 5), 5, 20));
+    arrivals.back().request.scheme = "sha1";
+  }
+  Script script(std::move(arrivals));
+  EnergyUse use;
+  for (const WorkerUse& worker : simulate(pool, script).workers) use.joules += worker.joules;
+  for (const scheduler::Verdict& verdict : script.verdicts()) {
+    use.missed += verdict.outcome == Outcome::kFound ? 0 : 1;
+  }
+  return use;
+}
+
+}  // namespace rbc::simulator

@@ -1,0 +1,146 @@
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <stdexcept>
+
+#include "protocol/space/combinadic.h"
+#include "scheduler/core/seconds.h"
+#include "tests/scheduler/simulator/experiments.h"
+
+namespace rbc::simulator {
+namespace {
+
+using scheduler::from_seconds;
+using scheduler::Verdict;
+
+/// Every fault and arrival is over by this many seconds, unless a fault lasts for ever.
+constexpr double kTurmoil = 1;
+
+double log_between(Random& random, double low, double high) {
+  return std::exp(random.between(std::log(low), std::log(high)));
+}
+
+WorkerModel random_worker(Random& random, bool honest) {
+  WorkerModel worker{.overhead = from_seconds(log_between(random, 1e-6, 2e-3)),
+                     .delay = from_seconds(log_between(random, 1e-5, 1e-2)),
+                     .jitter = from_seconds(log_between(random, 1e-6, 1e-2)),
+                     .loss = random.chance(0.3) ? random.between(0, 0.2) : 0,
+                     .repetition = random.chance(0.3) ? 0.2 : 0,
+                     .calibration = log_between(random, 0.1, 10)};
+  for (const char* scheme : {"aes256", "p256"}) {
+    const double rate = log_between(random, 1e5, 1e8);
+    worker.schemes.push_back({.scheme = scheme,
+                              .rate = rate,
+                              .granularity = Index{1} << random.below(12),
+                              .watts = random.between(10, 300)});
+  }
+  const double rate = worker.schemes[1].rate;
+  worker.schemes[1].shell_rates = {rate / 10, rate / 10, rate, rate * 10};
+  if (random.chance(0.3)) worker.schemes.pop_back();
+  for (std::uint64_t faults = random.below(4); faults > 0; --faults) {
+    Fault fault{.kind = static_cast<Fault::Kind>(random.below(7)),
+                .at = from_seconds(random.between(0, kTurmoil / 2)),
+                .duration = from_seconds(random.between(0, kTurmoil / 2)),
+                .speed = log_between(random, 0.001, 3)};
+    if (random.chance(0.15)) fault.duration.reset();
+    if (!honest || fault.kind != Fault::Kind::kBlind) worker.faults.push_back(fault);
+  }
+  return worker;
+}
+
+Pool random_pool(Random& random, bool honest) {
+  Pool pool;
+  if (random.chance(0.15)) pool.settings.policy = scheduler::Policy::kFirstComeFirstServed;
+  if (random.chance(0.2)) pool.settings.objective = scheduler::Objective::kEnergy;
+  pool.settings.max_requests = 2 + random.below(20);
+  pool.settings.probe_interval = from_seconds(log_between(random, 0.1, 10));
+  pool.settings.tenants["a"] = {.weight = log_between(random, 0.1, 10), .max_in_flight = 4};
+  for (std::uint64_t count = 1 + random.below(4); count > 0; --count) {
+    pool.workers.push_back(random_worker(random, honest));
+    pool.workers.back().name = "w" + std::to_string(count);
+  }
+  return pool;
+}
+
+Arrival random_arrival(Random& random) {
+  const auto max_distance = static_cast<int>(random.below(5));
+  Arrival arrival =
+      arrival_at(random.between(0, kTurmoil / 2), std::nullopt,
+                 random.chance(0.05) ? 40 : max_distance, log_between(random, 0.01, 2));
+  scheduler::RequestSpec& request = arrival.request;
+  request.tenant = random.chance(0.5) ? "a" : "b";
+  if (random.chance(0.3)) request.scheme = "p256";
+  if (random.chance(0.4)) request.bits = 8 + static_cast<int>(random.below(120));
+  request.exhaustive = random.chance(0.2);
+  request.parts.resize(random.chance(0.2) ? 3 : 1);
+  arrival.seeds.clear();
+  for (scheduler::PartSpec& part : request.parts) {
+    const auto distance = static_cast<int>(random.below(max_distance + 2));
+    arrival.seeds.emplace_back(seed_at_distance(random, request.bits, distance));
+    if (request.max_distance > 3 || !random.chance(0.15)) continue;
+    for (int bit = 0; bit < request.bits; ++bit) part.flip_probabilities.push_back(0.3 / (1 + bit));
+  }
+  if (random.chance(0.05)) arrival.withdrawn_after = from_seconds(random.between(0, 0.1));
+  return arrival;
+}
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw std::logic_error(promise);
+}
+
+void judge(const Arrival& arrival, const Verdict& verdict, bool honest) {
+  const scheduler::RequestSpec& request = arrival.request;
+  require(verdict.request != RequestId{}, "every request is answered");
+  require(verdict.elapsed <= request.deadline, "no answer comes after the deadline");
+  Index shared = 0;
+  for (const scheduler::Contribution& share : verdict.workers) shared += share.candidates;
+  require(shared == verdict.candidates, "the workers' shares add up");
+  if (verdict.outcome == Outcome::kFound) {
+    require(arrival.in_range() && verdict.hits == arrival.seeds, "what is found is the seed");
+  }
+  if (verdict.outcome != Outcome::kExhausted) return;
+  require(!honest || !arrival.in_range(), "a seed in range is never reported exhausted");
+  const Index ball = ball_size(request.bits, request.max_distance);
+  require(verdict.candidates >= ball && verdict.candidates <= ball * request.parts.size(),
+          "exhausted means every index, counted once");
+}
+
+/// Whether a worker is sure to be of use again once its faults are over.
+bool recovers(const WorkerModel& worker) {
+  return worker.loss == 0 && std::ranges::all_of(worker.faults, [](const Fault& fault) {
+           return fault.duration && fault.kind != Fault::Kind::kBlind &&
+                  fault.kind != Fault::Kind::kFalseHits;
+         });
+}
+
+}  // namespace
+
+std::vector<Verdict> fault_run(std::uint64_t seed) {
+  Random random(seed);
+  const bool honest = random.chance(0.8);
+  const Pool pool = random_pool(random, honest);
+  std::vector<Arrival> arrivals(1 + random.below(12));
+  std::ranges::generate(arrivals, [&] { return random_arrival(random); });
+  arrivals.push_back(arrival_at(kTurmoil + 2, seed_at_distance(random, 256, 2), 2, 20));
+
+  Script script(std::move(arrivals));
+  const Result result = simulate(pool, script, {.seed = seed, .check_state = true});
+  for (const Arrival& arrival : script.arrivals()) {
+    judge(arrival, script.verdicts()[arrival.tag], honest);
+  }
+  require(result.left_behind == scheduler::Census{.workers = result.left_behind.workers} &&
+              result.left_behind.workers <= pool.workers.size(),
+          "no state is left behind");
+  for (std::size_t i = 0; i < pool.workers.size(); ++i) {
+    const bool lies = std::ranges::any_of(pool.workers[i].faults, [](const Fault& fault) {
+      return fault.kind == Fault::Kind::kBlind || fault.kind == Fault::Kind::kFalseHits;
+    });
+    require(lies || result.workers[i].quarantines == 0, "an honest worker is never quarantined");
+  }
+  if (honest && std::ranges::any_of(pool.workers, recovers)) {
+    require(script.verdicts().back().outcome == Outcome::kFound, "the pool recovers by itself");
+  }
+  return script.verdicts();
+}
+
+}  // namespace rbc::simulator

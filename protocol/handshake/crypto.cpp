@@ -1,0 +1,127 @@
+#include "protocol/handshake/crypto.h"
+
+#include <openssl/core_names.h>
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/kdf.h>
+#include <openssl/rand.h>
+
+#include <array>
+
+#include "protocol/handshake/encoding.h"
+#include "protocol/schemes/digests.h"
+#include "protocol/schemes/openssl.h"
+
+namespace rbc::handshake {
+namespace {
+
+constexpr std::size_t kSha256Bytes = 32;
+constexpr std::size_t kRandomKeyBytes = 32;
+
+OSSL_PARAM octets(const char* name, ByteView bytes) {
+  return OSSL_PARAM_construct_octet_string(name, const_cast<std::uint8_t*>(bytes.data()),
+                                           bytes.size());
+}
+
+}  // namespace
+
+void wipe(std::span<std::byte> secret) {
+  if (!secret.empty()) OPENSSL_cleanse(secret.data(), secret.size());
+}
+
+Bytes hkdf(ByteView salt, ByteView secret, std::string_view label, std::size_t length) {
+  thread_local const Owned<EVP_KDF, EVP_KDF_free> kdf(EVP_KDF_fetch(nullptr, "HKDF", nullptr));
+  const Owned<EVP_KDF_CTX, EVP_KDF_CTX_free> context(EVP_KDF_CTX_new(kdf.get()));
+  // The RFC's meaning of an absent salt, spelled out because OpenSSL refuses a null pointer.
+  static constexpr std::array<std::uint8_t, kSha256Bytes> kNoSalt{};
+  const std::array parameters = {
+      OSSL_PARAM_construct_utf8_string(OSSL_KDF_PARAM_DIGEST, const_cast<char*>("SHA256"), 0),
+      octets(OSSL_KDF_PARAM_SALT, salt.empty() ? ByteView(kNoSalt) : salt),
+      octets(OSSL_KDF_PARAM_KEY, secret), octets(OSSL_KDF_PARAM_INFO, bytes_of(label)),
+      OSSL_PARAM_construct_end()};
+  Bytes output(length);
+  require_openssl(
+      context && EVP_KDF_derive(context.get(), output.data(), length, parameters.data()) == 1,
+      "HKDF");
+  return output;
+}
+
+Bytes hmac_sha256(ByteView key, ByteView message) {
+  Bytes mac(kSha256Bytes);
+  require_openssl(HMAC(EVP_sha256(), key.data(), static_cast<int>(key.size()), message.data(),
+                       message.size(), mac.data(), nullptr) != nullptr,
+                  "HMAC");
+  return mac;
+}
+
+bool equal_in_constant_time(ByteView a, ByteView b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+SigningKey::SigningKey(ByteView private_key)
+    : key_(EVP_PKEY_new_raw_private_key(EVP_PKEY_ED25519, nullptr, private_key.data(),
+                                        private_key.size()),
+           EVP_PKEY_free) {
+  require_openssl(key_ != nullptr, "loading an Ed25519 key");
+}
+
+Bytes SigningKey::public_key() const {
+  Bytes key(kServiceKeyBytes);
+  std::size_t length = key.size();
+  require_openssl(EVP_PKEY_get_raw_public_key(key_.get(), key.data(), &length) == 1, "Ed25519");
+  return key;
+}
+
+Bytes SigningKey::sign(ByteView message) const {
+  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+  Bytes signature(kSignatureBytes);
+  std::size_t length = signature.size();
+  require_openssl(
+      context && EVP_DigestSignInit(context.get(), nullptr, nullptr, nullptr, key_.get()) == 1 &&
+          EVP_DigestSign(context.get(), signature.data(), &length, message.data(),
+                         message.size()) == 1,
+      "signing");
+  return signature;
+}
+
+bool verify_signature(ByteView public_key, ByteView message, ByteView signature) {
+  const Owned<EVP_PKEY, EVP_PKEY_free> key(
+      EVP_PKEY_new_raw_public_key(EVP_PKEY_ED25519, nullptr, public_key.data(), public_key.size()));
+  const Owned<EVP_MD_CTX, EVP_MD_CTX_free> context(EVP_MD_CTX_new());
+  return key && context &&
+         EVP_DigestVerifyInit(context.get(), nullptr, nullptr, nullptr, key.get()) == 1 &&
+         EVP_DigestVerify(context.get(), signature.data(), signature.size(), message.data(),
+                          message.size()) == 1;
+}
+
+Random::Random() {
+  Bytes key(kRandomKeyBytes);
+  require_openssl(RAND_priv_bytes(key.data(), kRandomKeyBytes) == 1, "drawing random bytes");
+  key_ = Secret(std::move(key));
+}
+
+Random::Random(std::uint32_t seed) {
+  Bytes key;
+  append_u32(key, seed);
+  key_ = Secret(std::move(key));
+}
+
+Bytes Random::bytes(std::size_t count) {
+  // Each draw replaces the key, so the state does not give earlier draws away.
+  const Secret stream(
+      schemes::digest(schemes::Digest::kShake256, {key_.view()}, kRandomKeyBytes + count));
+  key_ = Secret(stream.view().first(kRandomKeyBytes));
+  return {stream.view().begin() + kRandomKeyBytes, stream.view().end()};
+}
+
+Random::result_type Random::operator()() {
+  if (used_ == buffer_.view().size()) {
+    buffer_ = Secret(bytes(1024));
+    used_ = 0;
+  }
+  used_ += sizeof(result_type);
+  return FieldReader(buffer_.view().subspan(used_ - sizeof(result_type))).u32();
+}
+
+}  // namespace rbc::handshake

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "protocol/handshake/transcript.h"
+
+// The device's side of the handshake: no clock, no network and no state.
+namespace rbc::handshake {
+
+/// What a device is given at enrolment.
+struct Provision {
+  std::string device;
+  /// It answers no challenge that another key signed, since chosen ones would read its cells out.
+  Bytes service_key;
+  /// A device without it refuses fragments.
+  Secret padding_secret;
+};
+
+/// Fresh random bytes for one handshake.
+struct Entropy {
+  Bytes nonce;
+  /// Chooses the bits of injected noise, and never leaves the device.
+  Secret noise_key;
+
+  static Entropy draw(Random& random);
+};
+
+struct DeviceAnswer {
+  /// What the service signed, for a device that accepts less than the service's policy does.
+  Terms terms;
+  /// For the gateway to relay.
+  Bytes response;
+  /// The key counts once `confirms` has accepted the service's confirmation.
+  Agreement agreement;
+
+  [[nodiscard]] bool confirms(ByteView confirmation) const {
+    return equal_in_constant_time(confirmation, agreement.confirmation);
+  }
+};
+
+/// Answers a challenge from a readout of the memory. Throws std::invalid_argument if the device
+/// must refuse it.
+DeviceAnswer answer_challenge(const Provision& provision, ByteView signed_challenge,
+                              ByteView readout, const Entropy& entropy);
+
+}  // namespace rbc::handshake

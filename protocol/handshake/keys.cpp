@@ -1,0 +1,154 @@
+#include "protocol/handshake/keys.h"
+
+#include <openssl/bn.h>
+#include <openssl/ec.h>
+#include <openssl/evp.h>
+#include <openssl/obj_mac.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "protocol/handshake/encoding.h"
+#include "protocol/schemes/openssl.h"
+#include "protocol/schemes/scheme.h"
+#include "protocol/space/hex.h"
+#include "support/text.h"
+
+namespace rbc::handshake {
+namespace {
+
+/// FIPS 186-5, A.2.1: 64 spare bits make the remainder uniform enough.
+KeyPair generate_p256(const KeyType& /*type*/, ByteView material) {
+  thread_local const Owned<EC_GROUP, EC_GROUP_free> group(
+      EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1));
+  require_openssl(group != nullptr, "loading P-256");
+  const Owned<BN_CTX, BN_CTX_free> context(BN_CTX_secure_new());
+  const Owned<BIGNUM, BN_free> modulus(BN_dup(EC_GROUP_get0_order(group.get())));
+  const Owned<BIGNUM, BN_clear_free> scalar(
+      BN_bin2bn(material.data(), static_cast<int>(material.size()), nullptr));
+  const Owned<EC_POINT, EC_POINT_free> point(EC_POINT_new(group.get()));
+  require_openssl(context && modulus && scalar && point, "allocating");
+  BN_set_flags(scalar.get(), BN_FLG_CONSTTIME);
+
+  Bytes private_key(32);
+  Bytes public_key(65);
+  require_openssl(BN_sub_word(modulus.get(), 1) == 1 &&
+                      BN_mod(scalar.get(), scalar.get(), modulus.get(), context.get()) == 1 &&
+                      BN_add_word(scalar.get(), 1) == 1 &&
+                      BN_bn2binpad(scalar.get(), private_key.data(), 32) == 32 &&
+                      EC_POINT_mul(group.get(), point.get(), scalar.get(), nullptr, nullptr,
+                                   context.get()) == 1 &&
+                      EC_POINT_point2oct(group.get(), point.get(), POINT_CONVERSION_UNCOMPRESSED,
+                                         public_key.data(), public_key.size(), context.get()) == 65,
+                  "making a P-256 key");
+  return {Secret(std::move(private_key)), std::move(public_key)};
+}
+
+template <int Algorithm>
+KeyPair generate_25519(const KeyType& /*type*/, ByteView material) {
+  const Owned<EVP_PKEY, EVP_PKEY_free> key(
+      EVP_PKEY_new_raw_private_key(Algorithm, nullptr, material.data(), material.size()));
+  Bytes public_key(32);
+  std::size_t length = public_key.size();
+  require_openssl(key && EVP_PKEY_get_raw_public_key(key.get(), public_key.data(), &length) == 1,
+                  "making a Curve25519 key");
+  return {Secret(material), std::move(public_key)};
+}
+
+/// Saber reads its matrix seed from the end of the key; the other schemes read only its length.
+template <bool HasMatrixSeed>
+KeyPair generate_lattice(const KeyType& type, ByteView material) {
+  const Scheme& scheme = scheme_named(type.name);
+  Target form{.scheme = std::string(type.name), .response = Bytes(scheme.response.most)};
+  if (HasMatrixSeed) std::ranges::copy(material.last(kSeedBytes), form.response.end() - kSeedBytes);
+  return {Secret(material), scheme.evaluate(seed_from(material.first(kSeedBytes)), form)};
+}
+
+constexpr KeyType lattice(std::string_view name, std::size_t material_bytes,
+                          std::string_view algorithm = {}) {
+  return {name, material_bytes, generate_lattice<false>, algorithm, true};
+}
+
+constexpr KeyType saber(std::string_view name) {
+  return {name, 64, generate_lattice<true>, {}, true};
+}
+
+constexpr std::array kKeyTypes = {
+    KeyType{"p256", 40, generate_p256, "301306072a8648ce3d020106082a8648ce3d030107"},
+    KeyType{"ed25519", 32, generate_25519<EVP_PKEY_ED25519>, "300506032b6570"},
+    KeyType{"x25519", 32, generate_25519<EVP_PKEY_X25519>, "300506032b656e"},
+    lattice("ml-dsa-44", 32, "300b0609608648016503040311"),
+    lattice("ml-dsa-65", 32, "300b0609608648016503040312"),
+    lattice("ml-dsa-87", 32, "300b0609608648016503040313"),
+    lattice("ml-kem-512", 64, "300b0609608648016503040401"),
+    lattice("ml-kem-768", 64, "300b0609608648016503040402"),
+    lattice("ml-kem-1024", 64, "300b0609608648016503040403"),
+    lattice("dilithium2", 32),
+    lattice("dilithium3", 32),
+    lattice("dilithium5", 32),
+    saber("lightsaber"),
+    saber("saber"),
+    saber("firesaber"),
+};
+
+/// A DER element of fewer than 65,536 bytes.
+Bytes der(std::uint8_t tag, const Bytes& content) {
+  Bytes element{tag};
+  if (content.size() >= 0x100) {
+    element.push_back(0x82);
+    element.push_back(content.size() >> 8);
+  } else if (content.size() >= 0x80) {
+    element.push_back(0x81);
+  }
+  element.push_back(content.size() & 0xff);
+  append(element, content);
+  return element;
+}
+
+}  // namespace
+
+std::vector<std::string> key_type_names() {
+  std::vector<std::string> names;
+  names.reserve(kKeyTypes.size());
+  for (const KeyType& type : kKeyTypes) names.emplace_back(type.name);
+  return names;
+}
+
+const KeyType* find_key_type(std::string_view name) {
+  const auto* found = std::ranges::find(kKeyTypes, name, &KeyType::name);
+  return found == kKeyTypes.end() ? nullptr : found;
+}
+
+const KeyType& key_type_named(std::string_view name) {
+  const std::string wanted = lower_case(trim(name));
+  if (const KeyType* type = find_key_type(wanted == "p-256" ? "p256" : wanted)) return *type;
+  throw std::invalid_argument("unknown key type " + quote(name) + "; " +
+                              suggest(name, key_type_names()));
+}
+
+std::string to_pem(const KeyType& type, ByteView public_key) {
+  if (type.algorithm.empty()) {
+    throw std::invalid_argument(std::string(type.name) +
+                                " keys have no standard PEM form; use the key in hex");
+  }
+  constexpr std::uint8_t kBitString = 0x03;
+  constexpr std::uint8_t kSequence = 0x30;
+  constexpr std::size_t kBytesPerLine = 48;
+  Bytes bits{0};  // No unused bits.
+  append(bits, public_key);
+  Bytes fields = parse_hex(type.algorithm);
+  append(fields, der(kBitString, bits));
+  const Bytes info = der(kSequence, fields);
+
+  std::string pem = "-----BEGIN PUBLIC KEY-----\n";
+  for (std::size_t at = 0; at < info.size(); at += kBytesPerLine) {
+    std::array<std::uint8_t, 65> line{};
+    const int length = EVP_EncodeBlock(line.data(), &info[at],
+                                       static_cast<int>(std::min(kBytesPerLine, info.size() - at)));
+    pem.append(line.begin(), line.begin() + length).push_back('\n');
+  }
+  return pem + "-----END PUBLIC KEY-----\n";
+}
+
+}  // namespace rbc::handshake

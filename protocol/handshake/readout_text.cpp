@@ -1,0 +1,250 @@
+#include "protocol/handshake/readout_text.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+#include <utility>
+
+#include "protocol/handshake/encoding.h"
+#include "protocol/handshake/screening.h"
+
+namespace rbc::handshake {
+namespace {
+
+/// Dumps are wrapped at no more bytes than this, and no readout this short could be enrolled.
+constexpr std::size_t kWidestWrap = 64;
+
+using Words = std::vector<std::string_view>;
+
+Words split(std::string_view text, std::string_view separators) {
+  Words words;
+  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) < text.size();) {
+    const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
+    words.push_back(text.substr(at, end - at));
+    at = end;
+  }
+  return words;
+}
+
+std::size_t count_hex_digits(std::string_view text) {
+  return std::count_if(text.begin(), text.end(), [](char c) { return hex_digit(c) >= 0; });
+}
+
+/// The part of a line that can hold data: the one long column of a table, or what follows an
+/// address or a label such as "0010: ".
+std::string_view data_column(std::string_view line) {
+  if (line.size() > 2 * kWidestWrap) {
+    Words columns = split(line, ",;\t\"");
+    std::erase_if(columns, [](auto column) { return count_hex_digits(column) <= 2 * kWidestWrap; });
+    if (columns.size() == 1) line = columns[0];
+  }
+  const std::size_t colon = line.find(": ");
+  if (colon == std::string_view::npos || colon < 4) return line;
+  const std::string_view label = line.substr(0, colon);
+  const bool address = count_hex_digits(label) + (label.starts_with("0x") ? 1 : 0) == label.size();
+  return address || line.size() > colon + 2 * kWidestWrap ? line.substr(colon + 2) : line;
+}
+
+Words words_of(const Line& line) {
+  Words words = split(data_column(line.text), " \t,;:\"'");
+  for (std::string_view& word : words) {
+    if (word.size() > 2 && (word.starts_with("0x") || word.starts_with("0X")))
+      word.remove_prefix(2);
+  }
+  return words;
+}
+
+bool all_digits_below(int base, std::string_view word) {
+  return std::all_of(word.begin(), word.end(),
+                     [&](char c) { return hex_digit(c) >= 0 && hex_digit(c) < base; });
+}
+
+unsigned value_of(std::string_view word, int base) {
+  unsigned value = 0;
+  for (const char c : word) value = value * base + hex_digit(c);
+  return value;
+}
+
+/// How the bytes of a file are written.
+struct Notation {
+  ReadoutFormat format = ReadoutFormat::kHex;
+  /// Bits only: each word is a byte without its leading zeros.
+  bool unpadded = false;
+};
+
+/// Goes by nine in ten of the digits, so that a banner or a garbled line does not decide.
+Notation notation_of(std::span<const Line> lines, ReadoutFormat format) {
+  std::size_t digits = 0, bits = 0, decimals = 0, in_pairs = 0, in_triples = 0;
+  std::size_t short_words = 0, zero_led = 0, words = 0;
+  for (const Line& line : lines) {
+    for (const std::string_view word : words_of(line)) {
+      if (!all_digits_below(16, word)) continue;
+      ++words;
+      digits += word.size();
+      if (all_digits_below(2, word)) bits += word.size();
+      if (word.size() <= 3 && all_digits_below(10, word)) decimals += word.size();
+      if (word.size() == 2) in_pairs += 2;
+      if (word.size() == 3) in_triples += 3;
+      if (word.size() > 1 && word.size() < 8) ++short_words;
+      if (word.size() > 1 && word[0] == '0') ++zero_led;
+    }
+  }
+  const auto most = [&](std::size_t count) { return 10 * count > 9 * digits; };
+  if (format == ReadoutFormat::kAuto && most(bits) && !most(in_pairs))
+    format = ReadoutFormat::kBits;
+  if (format == ReadoutFormat::kAuto && most(decimals) && 20 * in_triples > digits) {
+    format = ReadoutFormat::kDecimal;
+  }
+  if (format == ReadoutFormat::kAuto && digits > kWidestWrap && decimals == digits) {
+    throw LineError(0, "these digits could be hex, decimal or bits; say which with --format");
+  }
+  return {format, 10 * short_words > words && 100 * zero_led < words};
+}
+
+/// The values on a line: bytes, or for bits one value for each bit. Nothing if it is not data.
+std::optional<Bytes> values_of(const Words& words, Notation notation) {
+  Bytes values;
+  for (const std::string_view word : words) {
+    if (notation.format == ReadoutFormat::kBits) {
+      if (!all_digits_below(2, word) || (notation.unpadded && word.size() > 8)) return {};
+      if (notation.unpadded) values.resize(values.size() + 8 - word.size());
+      for (const char c : word) values.push_back(c - '0');
+    } else if (notation.format == ReadoutFormat::kDecimal) {
+      if (word.size() > 3 || !all_digits_below(10, word) || value_of(word, 10) > 255) return {};
+      values.push_back(value_of(word, 10));
+    } else {
+      if (!all_digits_below(16, word) || (word.size() > 1 && word.size() % 2 != 0)) return {};
+      for (std::size_t i = 0; i < word.size(); i += 2) {
+        values.push_back(value_of(word.substr(i, 2), 16));
+      }
+    }
+  }
+  return values;
+}
+
+struct Row {
+  Line line;
+  Bytes values;
+};
+using Rows = std::span<const Row>;
+
+/// A line that is not data must not pass for a banner if it is data with a few wrong characters.
+bool is_garbled(const Words& words) {
+  std::size_t characters = 0;
+  std::size_t digits = 0;
+  for (const std::string_view word : words) {
+    characters += word.size();
+    digits += count_hex_digits(word);
+  }
+  const bool is_date = words[0].find_first_of("-/.") == 4 || words[0].find_first_of("/.") <= 2;
+  return characters >= 8 && 8 * digits >= 7 * characters && !(is_date && characters < 32);
+}
+
+/// The runs of data lines between banners.
+std::vector<std::vector<Row>> find_blocks(std::span<const Line> lines, Notation notation) {
+  std::vector<std::vector<Row>> blocks(1);
+  for (const Line& line : lines) {
+    const Words words = words_of(line);
+    if (words.empty()) continue;
+    if (std::optional<Bytes> values = values_of(words, notation)) {
+      blocks.back().push_back({line, std::move(*values)});
+    } else if (is_garbled(words)) {
+      throw LineError(line.number,
+                      "garbled: a character is wrong or missing; read the memory out again");
+    } else if (!blocks.back().empty()) {
+      blocks.emplace_back();
+    }
+  }
+  if (blocks.back().empty()) blocks.pop_back();
+  return blocks;
+}
+
+/// The commonest value of a property of the rows.
+template <typename Property>
+std::size_t usual(Rows rows, Property property) {
+  std::map<std::size_t, std::size_t> counts;
+  for (const Row& row : rows) ++counts[property(row)];
+  return std::max_element(counts.rbegin(), counts.rend(),
+                          [](auto a, auto b) { return a.second < b.second; })
+      ->first;
+}
+
+Dump concatenate(Rows rows, Notation notation) {
+  Dump dump{.line = rows[0].line.number};
+  for (const Row& row : rows) append(dump.bytes, row.values);
+  if (notation.format != ReadoutFormat::kBits) return dump;
+  if (dump.bytes.size() % 8 != 0) {
+    throw LineError(dump.line, "garbled: the " + std::to_string(dump.bytes.size()) +
+                                   " bits from here on are not whole bytes");
+  }
+  Bytes packed(dump.bytes.size() / 8);
+  for (std::size_t i = 0; i < dump.bytes.size(); ++i) packed[i / 8] |= dump.bytes[i] << (7 - i % 8);
+  return {dump.line, std::move(packed)};
+}
+
+/// A lost or doubled byte would shift every later cell, so only the last line may differ in width.
+Dump unwrap(Rows rows, Notation notation) {
+  const std::size_t width = usual(rows, [](const Row& row) { return row.values.size(); });
+  for (const Row& row : rows) {
+    if (row.values.size() == width || (&row == &rows.back() && row.values.size() < width)) continue;
+    throw LineError(row.line.number, "garbled: the line has " + std::to_string(row.values.size()) +
+                                         " values where the others have " + std::to_string(width) +
+                                         "; read the memory out again");
+  }
+  return concatenate(rows, notation);
+}
+
+/// Whether most neighbours are readouts of one memory, and so not pieces of one readout.
+bool repeat_each_other(const std::vector<Dump>& dumps) {
+  std::size_t alike = 0;
+  for (std::size_t i = 1; i < dumps.size(); ++i) {
+    const Bytes& bytes = dumps[i].bytes;
+    if (bytes.size() > kWidestWrap && resemble(dumps[i - 1].bytes, bytes)) ++alike;
+  }
+  return alike > 0 && 2 * alike + 1 >= dumps.size();
+}
+
+/// Blank lines part the readouts of some files, and are only spacing in others.
+std::vector<Dump> split_at_blank_lines(Rows rows, Notation notation) {
+  const std::size_t gap = usual(rows, [](const Row& row) { return row.line.gap; });
+  std::vector<Rows> paragraphs;
+  std::vector<Dump> dumps;
+  for (std::size_t start = 0, end = 1; end <= rows.size(); ++end) {
+    if (end < rows.size() && static_cast<std::size_t>(rows[end].line.gap) <= gap) continue;
+    paragraphs.push_back(rows.subspan(start, end - start));
+    dumps.push_back(concatenate(paragraphs.back(), {}));
+    start = end;
+  }
+  if (!repeat_each_other(dumps)) paragraphs = {rows};
+  dumps.clear();
+  for (const Rows paragraph : paragraphs) dumps.push_back(unwrap(paragraph, notation));
+  return dumps;
+}
+
+std::vector<Dump> dumps_of(Rows rows, Notation notation, ReadoutFormat asked) {
+  const std::size_t width =
+      rows[0].values.size() / (notation.format == ReadoutFormat::kBits ? 8 : 1);
+  if (asked != ReadoutFormat::kRows && (width <= kWidestWrap || asked == ReadoutFormat::kHex)) {
+    return split_at_blank_lines(rows, notation);
+  }
+  std::vector<Dump> dumps;
+  for (const Row& row : rows) dumps.push_back(concatenate({&row, 1}, notation));
+  if (asked == ReadoutFormat::kRows || dumps.size() == 1 || repeat_each_other(dumps)) return dumps;
+  if (asked != ReadoutFormat::kAuto) return {unwrap(rows, notation)};
+  throw LineError(rows[0].line.number,
+                  "these long lines could be one readout each (--format rows) or pieces of one "
+                  "(--format hex, bits or decimal); say which");
+}
+
+}  // namespace
+
+std::vector<Dump> read_digits(std::span<const Line> lines, ReadoutFormat format) {
+  const Notation notation = notation_of(lines, format);
+  std::vector<Dump> dumps;
+  for (const std::vector<Row>& block : find_blocks(lines, notation)) {
+    for (Dump& dump : dumps_of(block, notation, format)) dumps.push_back(std::move(dump));
+  }
+  return dumps;
+}
+
+}  // namespace rbc::handshake

@@ -1,0 +1,115 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/handshake/challenge.h"
+
+// What the authority tells its clients. None of it holds a seed, a distance or a cell's value.
+namespace rbc::handshake {
+
+/// Milliseconds since 1970, UTC.
+using UnixMillis = std::int64_t;
+
+enum class Decision { kAuthenticated, kDenied, kDeadlineMissed, kRejected };
+
+inline constexpr std::array<std::string_view, 4> kDecisionNames = {"authenticated", "denied",
+                                                                   "deadline_missed", "rejected"};
+
+constexpr std::string_view name_of(Decision decision) {
+  return kDecisionNames[static_cast<int>(decision)];
+}
+
+struct Verdict {
+  Decision decision = Decision::kDenied;
+  std::string reason;
+  /// For a rejection that waiting can cure.
+  std::optional<std::chrono::nanoseconds> retry_after;
+  /// Only when authenticated: the MAC for the device, and the key as it was registered.
+  Bytes confirmation;
+  Bytes public_key;
+};
+
+/// A gateway's request for a challenge. An empty scheme or key type stands for the policy's first.
+struct Opening {
+  Terms terms;
+  /// For the search; the policy's if not given.
+  std::optional<std::chrono::nanoseconds> deadline;
+};
+
+/// A signed challenge, or else the verdict that says why there is none.
+struct Offer {
+  Bytes challenge;
+  /// How long the response may take to arrive, and then how long the search may take.
+  std::chrono::nanoseconds lifetime{};
+  std::chrono::nanoseconds deadline{};
+  std::optional<Verdict> refusal;
+};
+
+struct DeviceRecord {
+  std::string name;
+  std::string tenant;
+  UnixMillis enrolled_at = 0;
+  std::optional<UnixMillis> revoked_at;
+  std::optional<UnixMillis> authenticated_at;
+  std::uint32_t readouts = 0;
+  std::uint32_t memory_bytes = 0;
+  std::uint32_t working_cells = 0;
+  std::uint32_t reserve_cells = 0;
+  std::uint32_t retired_cells = 0;
+  /// The mean estimate over the working set.
+  double error_rate = 0;
+  /// How many keys it has registered, over all its enrolments.
+  std::int64_t keys = 0;
+};
+
+struct KeyRecord {
+  /// Counts a device's keys from 1.
+  std::int64_t version = 0;
+  std::string key_type;
+  std::string scheme;
+  Bytes public_key;
+  UnixMillis registered_at = 0;
+  /// A later key, a new enrolment or a revocation ends this.
+  bool current = false;
+};
+
+struct KeyHistory {
+  bool revoked = false;
+  /// Newest first.
+  std::vector<KeyRecord> keys;
+};
+
+struct AuditEntry {
+  std::int64_t number = 0;
+  UnixMillis time = 0;
+  /// The name of the admitted key that caused it.
+  std::string actor;
+  std::string event;
+  /// Empty for an event of the whole store.
+  std::string device;
+  std::string detail;
+};
+
+/// A stretch of a list that runs from the newest entry back.
+struct Page {
+  static constexpr int kMaxLimit = 200;
+
+  /// Only entries with a lower number or version; zero for the newest.
+  std::int64_t before = 0;
+  int limit = kMaxLimit;
+};
+
+/// The result of a backup, a restore or a key rotation.
+struct StoreReport {
+  std::int64_t devices = 0;
+  /// Restore: where the replaced contents were saved. Rotation: the key file.
+  std::string path;
+};
+
+}  // namespace rbc::handshake

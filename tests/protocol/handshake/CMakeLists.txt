@@ -1,0 +1,1 @@
+rbc_test(handshake_test SOURCES enrolment_test.cpp LIBRARIES rbc_handshake)

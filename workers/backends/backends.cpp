@@ -11,6 +11,7 @@
 #include "workers/backends/reference.h"
 #include "workers/cpu/kernel_choice.h"
 #include "workers/cpu/thread_backend.h"
+#include "workers/kernels/bitsliced/kernels.h"
 
 namespace rbc {
 namespace {
@@ -26,6 +27,10 @@ std::unique_ptr<Backend> make_cpu(const BackendOptions& options, const BackendHo
   return on_threads(cpu_kernels(), options, hooks);
 }
 
+std::unique_ptr<Backend> make_apu(const BackendOptions& options, const BackendHooks& hooks) {
+  return on_threads(kernels::bitsliced::runnable_kernels(), options, hooks);
+}
+
 std::unique_ptr<Backend> make_reference(const BackendOptions& options, const BackendHooks& hooks) {
   return on_threads(reference_kernels(), options, hooks);
 }
@@ -37,6 +42,7 @@ struct Row {
 
 constexpr std::array kBackends = {
     Row{"cpu", make_cpu},
+    Row{"apu", make_apu},
     Row{"reference", make_reference},
 };
 

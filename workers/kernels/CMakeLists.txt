@@ -42,3 +42,8 @@ target_sources(rbc_kernels PRIVATE public_key/p256.cpp public_key/p256_curve.cpp
 rbc_kernel_sources(baseline public_key/saber_baseline.cpp)
 rbc_kernel_sources(avx2 public_key/saber_avx2.cpp)
 rbc_kernel_sources(avx512 public_key/saber_avx512.cpp)
+
+target_sources(rbc_kernels PRIVATE bitsliced/kernels.cpp)
+rbc_kernel_sources(baseline bitsliced/baseline.cpp)
+rbc_kernel_sources(avx2 bitsliced/avx2.cpp)
+rbc_kernel_sources(avx512 bitsliced/avx512.cpp)

@@ -1,3 +1,4 @@
+#include "workers/kernels/bitsliced/kernels.h"
 #include "workers/kernels/cpu_features.h"
 #include "workers/kernels/isa/variant.h"
 #include "workers/kernels/kernel.h"
@@ -21,6 +22,7 @@ std::vector<Kernel> runnable_kernels() {
   if (has.avx512) add_variant<kAvx512>(kernels);
   if (has.avx512_vaes) add_variant<kAvx512Vaes>(kernels);
 #endif
+  for (const Kernel& kernel : bitsliced::runnable_kernels()) kernels.push_back(kernel);
   add_saber_kernels(kernels);
   kernels.push_back(p256::kernel());
   return kernels;

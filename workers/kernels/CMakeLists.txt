@@ -11,6 +11,7 @@ rbc_library(rbc_kernels
 set(isa_baseline "")
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64)$")
   set(isa_aes -maes -mssse3)
+  set(isa_sha -msha -msse4.1)
   set(isa_avx2 -mavx2 -mbmi -mbmi2)
   set(isa_avx2_vaes ${isa_avx2} -maes -mvaes)
   set(isa_avx512 ${isa_avx2} -mavx512f -mavx512bw -mavx512dq -mavx512vl)
@@ -21,17 +22,20 @@ endif()
 
 # rbc_kernel_sources(ISA file...): adds files compiled for one instruction set, if it exists here.
 # They are always optimised, since a call that is not inlined may be linked into baseline code.
+# Sums are written so that the term that is ready last is added last, which GCC would undo.
 function(rbc_kernel_sources isa)
   if(NOT DEFINED isa_${isa})
     return()
   endif()
   target_sources(rbc_kernels PRIVATE ${ARGN})
   set_property(SOURCE ${ARGN} TARGET_DIRECTORY rbc_kernels
-               APPEND PROPERTY COMPILE_OPTIONS -O2 ${isa_${isa}})
+               APPEND PROPERTY COMPILE_OPTIONS -O2 ${isa_${isa}}
+               $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
 endfunction()
 
 rbc_kernel_sources(baseline isa/baseline.cpp)
 rbc_kernel_sources(aes isa/baseline_aes.cpp)
+rbc_kernel_sources(sha isa/baseline_sha.cpp)
 rbc_kernel_sources(avx2 isa/avx2.cpp)
 rbc_kernel_sources(avx2_vaes isa/avx2_vaes.cpp)
 rbc_kernel_sources(avx512 isa/avx512.cpp)

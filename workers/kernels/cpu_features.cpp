@@ -18,9 +18,11 @@ CpuFeatures cpu_features() {
   has.avx512 = has.avx2 && __builtin_cpu_supports("avx512f") &&
                __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
                __builtin_cpu_supports("avx512vl");
-  // Clang's builtin does not know VAES before version 18.
+  // Older compilers have no names for these two.
   unsigned eax = 0, ebx = 0, ecx = 0, edx = 0;
-  const bool vaes = __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 && (ecx & bit_VAES) != 0;
+  __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx);
+  const bool vaes = (ecx & bit_VAES) != 0;
+  has.sha = (ebx & bit_SHA) != 0 && __builtin_cpu_supports("sse4.1");
   has.avx2_vaes = has.avx2 && has.aes && vaes;
   has.avx512_vaes = has.avx512 && has.avx2_vaes;
 #elif defined(__aarch64__)

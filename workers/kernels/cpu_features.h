@@ -6,6 +6,7 @@ namespace rbc::kernels {
 /// flags of that name in CMakeLists.txt.
 struct CpuFeatures {
   bool aes = false;
+  bool sha = false;
   bool avx2 = false;
   bool avx2_vaes = false;
   bool avx512 = false;

@@ -17,6 +17,7 @@ std::vector<Kernel> runnable_kernels() {
   if (has.aes) add_variant<kBaselineAes>(kernels);
 #endif
 #if defined(__x86_64__)
+  if (has.sha) add_variant<kBaselineSha>(kernels);
   if (has.avx2) add_variant<kAvx2>(kernels);
   if (has.avx2_vaes) add_variant<kAvx2Vaes>(kernels);
   if (has.avx512) add_variant<kAvx512>(kernels);

@@ -107,10 +107,9 @@ Md5 prepare_md5(const Target& target) {
 }
 
 Sha1 prepare_sha1(const Target& target) {
-  static constexpr Sha1::Word kConstants[] = {0x5a827999, 0x6ed9eba1, 0x8f1bbcdc, 0xca62c1d6};
   Sha1 filter{.initial = {0x67452301, 0xefcdab89, 0x98badcfe, 0x10325476, 0xc3d2e1f0}};
   schedule_salt(
-      filter, target.salt, [](int t) { return kConstants[t / 20]; },
+      filter, target.salt, [](int t) { return kSha1Constants[t / 20]; },
       [](const Sha1::Word* w) { return rotl<1>(w[-16] ^ w[-14] ^ w[-8] ^ w[-3]); });
   for (Sha1::Word& term : filter.fixed_terms) term = rotr<1>(term);
   filter.expected = filter.later_blocks > 0

@@ -19,20 +19,21 @@ RBC_INLINE std::uint64_t keccak_constant(int round) {
 template <class L>
 RBC_INLINE void keccak_round(const L (&in)[25], L (&out)[25], int round) {
   L parity[5];
-  L rotated[5];
+  L mixed[25];
   unroll<0, 5>([&](auto x) {
-    parity[x] = xor3(xor3(in[x], in[x + 5], in[x + 10]), in[x + 15], in[x + 20]);
-    rotated[x] = rotl<1>(parity[x]);
+    parity[x] = xor3(in[x + 15], in[x + 20], xor3(in[x], in[x + 5], in[x + 10]));
   });
-  unroll<0, 5>([&](auto y) {
+  unroll<0, 5>([&](auto x) {
+    const L rotated = rotl<1>(parity[(x + 1) % 5]);
+    unroll<0, 5>([&](auto y) { mixed[x + 5 * y] = xor3(parity[(x + 4) % 5], rotated, in[x + 5 * y]); });
+  });
+  unroll<0, 5>([&](auto y) RBC_INLINED {
     L row[5];
     unroll<0, 5>([&](auto x) {
       constexpr int kRotations[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
                                       25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
-      constexpr int kColumn = (x + 3 * y) % 5;
-      constexpr int kFrom = kColumn + 5 * x;
-      row[x] = rotl<kRotations[kFrom]>(
-          xor3(parity[(kColumn + 4) % 5], rotated[(kColumn + 1) % 5], in[kFrom]));
+      constexpr int kFrom = (x + 3 * y) % 5 + 5 * x;
+      row[x] = rotl<kRotations[kFrom]>(mixed[kFrom]);
     });
     unroll<0, 5>(
         [&](auto x) { out[x + 5 * y] = xor_andnot(row[x], row[(x + 1) % 5], row[(x + 2) % 5]); });

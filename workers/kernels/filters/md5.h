@@ -27,7 +27,7 @@ struct Md5 {
   RBC_INLINE L residue(const L (&seed)[8]) const {
     L state[4];
     unroll<0, 4>([&](auto i) { state[i] = splat<L>(initial[i]); });
-    const auto first_block = [&](auto t) {
+    const auto first_block = [&](auto t) RBC_INLINED {
       constexpr int kWord = word_of_step(t);
       if constexpr (kWord < 8) {
         step<t>(state, seed[kWord] + addends[0][t]);

@@ -26,10 +26,10 @@ struct Sha1 {
     L state[5];
     L w[16];
     unroll<0, 5>([&](auto i) { state[i] = splat<L>(initial[i]); });
-    const auto first_block = [&](auto t) {
+    const auto first_block = [&](auto t) RBC_INLINED {
       if constexpr (varies(t)) {
         w[t % 16] = schedule<t>(seed, w);
-        round<t>(state, w[t % 16] + addends[0][t < 8 ? 0 : t / 20 * 20]);
+        round<t>(state, w[t % 16] + addends[0][t / 20 * 20]);
       } else {
         round<t>(state, addends[0][t]);
       }

@@ -13,6 +13,9 @@
 #define RBC_INLINE inline __attribute__((always_inline))
 #endif
 
+// For a lambda too large for the compiler's taste: as a call it would force its state into memory.
+#define RBC_INLINED __attribute__((always_inline))
+
 // For a loop of rounds that a CPU runs faster from its decoded-instruction cache.
 #ifdef __CUDA_ARCH__
 #define RBC_UNROLL_ON_GPU _Pragma("unroll")

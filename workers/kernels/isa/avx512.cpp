@@ -6,7 +6,7 @@ namespace rbc::kernels {
 constinit const Variant kAvx512 = Variant{"avx512"}
                                       .with<ChaCha20>(sieve<ChaCha20, 64, 2>())
                                       .with<Speck>(sieve<Speck, 64, 4>())
-                                      .with<Md5>(sieve<Md5, 64, 4>())
+                                      .with<Md5>(sieve<Md5, 64, 6>())
                                       .with<Sha1>(sieve<Sha1, 64, 2>())
                                       .with<Sha256>(sieve<Sha256, 64, 1>())
                                       .with<Sha512>(sieve<Sha512, 64, 1>())

@@ -5,6 +5,6 @@
 namespace rbc::kernels {
 
 constinit const Variant kAvx512Vaes =
-    Variant{"avx512-vaes"}.with<Aes256>(sieve<Aes256, 64, 1, ByAesInstructions>());
+    Variant{"avx512-vaes"}.with<Aes256>(sieve<Aes256, 64, 2, ByAesInstructions>());
 
 }  // namespace rbc::kernels

@@ -27,7 +27,7 @@ constinit const Variant kBaseline = Variant{"baseline"}
                                         .with<Aes256>(sieve<Aes256, 16, 1, ByAesTable>())
                                         .with<ChaCha20>(sieve<ChaCha20, 16, 1>())
                                         .with<Speck>(sieve<Speck, 16, 2>())
-                                        .with<Md5>(sieve<Md5, 16, 3>())
+                                        .with<Md5>(sieve<Md5, 16, 4>())
                                         .with<Sha1>(sieve<Sha1, 16, 2>())
                                         .with<Sha256>(sieve<Sha256, 16, 1>())
                                         .with<Sha512>(sieve<Sha512, 16, 1>())

@@ -11,6 +11,6 @@ constexpr std::string_view kName = "baseline-aesni";
 #endif
 
 constinit const Variant kBaselineAes =
-    Variant{kName}.with<Aes256>(sieve<Aes256, 16, 1, ByAesInstructions>());
+    Variant{kName}.with<Aes256>(sieve<Aes256, 16, 2, ByAesInstructions>());
 
 }  // namespace rbc::kernels

@@ -42,6 +42,7 @@ void add_variant(std::vector<Kernel>& kernels) {
 // One file each. Reading one is safe on any CPU; running it is not.
 extern const Variant kBaseline;
 extern const Variant kBaselineAes;
+extern const Variant kBaselineSha;
 extern const Variant kAvx2;
 extern const Variant kAvx2Vaes;
 extern const Variant kAvx512;

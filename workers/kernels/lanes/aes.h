@@ -5,7 +5,7 @@
 #endif
 
 #include "workers/kernels/filters/aes256.h"
-#include "workers/kernels/lanes/lanes.h"
+#include "workers/kernels/lanes/transpose.h"
 
 // AES-256 through AES instructions. The key schedule costs more than the cipher if it is done a
 // block at a time, so it stays one candidate to a word, and each round key is transposed to blocks.
@@ -39,25 +39,6 @@ RBC_INLINE V aes_round(V state, V key) {
     }
     return state;
   }
-}
-
-/// Within each 16 bytes, the Units of one Half of `a` and of `b` in turn.
-template <class Unit, int Half, class V, std::size_t... I>
-RBC_INLINE V interleave(V a, V b, std::index_sequence<I...> /*units*/) {
-  using Units = Vector<Unit, sizeof(V)>;
-  constexpr std::size_t kPer = 16 / sizeof(Unit);
-  constexpr Unit kSources[] = {
-      (I / kPer * kPer + Half * kPer / 2 + I % kPer / 2 + I % 2 * sizeof...(I))...};
-#ifdef __clang__
-  return V(__builtin_shufflevector(Units(a), Units(b), kSources[I]...));
-#else
-  return V(__builtin_shuffle(Units(a), Units(b), Units{kSources[I]...}));
-#endif
-}
-
-template <class Unit, int Half, class V>
-RBC_INLINE V interleave(V a, V b) {
-  return interleave<Unit, Half>(a, b, std::make_index_sequence<sizeof(V) / sizeof(Unit)>{});
 }
 
 /// Undoes ShiftRows in advance, which would mix four candidates, and turns each word by Turn bytes.
@@ -110,15 +91,6 @@ class AesPipeline {
     key[3] =
         aes_round<true>(shuffle_bytes<unshifted_byte<1 - Round % 2>>(keys_[Round - 1][3]), sum);
     unroll<0, 3>([&](auto i) { key[2 - i] = key[3 - i] ^ old[3 - i]; });
-  }
-
-  static RBC_INLINE void to_blocks(const V (&words)[4], V (&blocks)[4]) {
-    unroll<0, 2>([&](auto half) {
-      const V front = interleave<std::uint32_t, half>(words[0], words[1]);
-      const V back = interleave<std::uint32_t, half>(words[2], words[3]);
-      blocks[2 * half] = interleave<std::uint64_t, 0>(front, back);
-      blocks[2 * half + 1] = interleave<std::uint64_t, 1>(front, back);
-    });
   }
 
   V keys_[Aes256::kRounds + 1][4];

@@ -127,17 +127,12 @@ struct Registers<W, Bytes, std::index_sequence<I...>> {
       }};
     }
   }
+  // The instruction overwrites its first operand: in each, the one that callers need no longer.
   friend RBC_INLINE L xor3(const L& a, const L& b, const L& c) { return ternary<0x96>(c, b, a); }
-  friend RBC_INLINE L choose(const L& a, const L& b, const L& c) { return ternary<0xca>(a, b, c); }
-  friend RBC_INLINE L majority(const L& a, const L& b, const L& c) {
-    return ternary<0xe8>(a, b, c);
-  }
-  friend RBC_INLINE L xor_andnot(const L& a, const L& b, const L& c) {
-    return ternary<0xd2>(a, b, c);
-  }
-  friend RBC_INLINE L xor_ornot(const L& a, const L& b, const L& c) {
-    return ternary<0x2d>(a, b, c);
-  }
+  friend RBC_INLINE L choose(const L& a, const L& b, const L& c) { return ternary<0xd8>(c, b, a); }
+  friend RBC_INLINE L majority(const L& a, const L& b, const L& c) { return ternary<0xe8>(c, b, a); }
+  friend RBC_INLINE L xor_andnot(const L& a, const L& b, const L& c) { return ternary<0xd2>(a, b, c); }
+  friend RBC_INLINE L xor_ornot(const L& a, const L& b, const L& c) { return ternary<0x65>(c, b, a); }
 #endif
 };
 

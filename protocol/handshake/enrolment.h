@@ -32,6 +32,16 @@ struct Image {
 /// Throws std::invalid_argument unless it could be the result of `survey`.
 void validate(const Image& image);
 
+/// What an operator asks of the service.
+struct Enrolment {
+  std::string device;
+  /// If empty, that of the enrolment that it replaces, or else the caller's.
+  std::string tenant;
+  handshake::Image image;
+  /// Without this, a name that is taken is refused.
+  bool replace = false;
+};
+
 /// The ternary image in figures, for the operator. It gives no cell away.
 struct Survey {
   Image image;

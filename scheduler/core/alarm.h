@@ -16,7 +16,7 @@ using Agenda = std::multimap<Time, Alarm*>;
 /// A moment at which its owner needs attention. It leaves the agenda with its owner.
 class Alarm {
  public:
-  enum class Kind { kDeadline, kSlack, kPause, kLease, kStall, kProbe };
+  enum class Kind { kDeadline, kRethink, kPause, kLease, kStall, kProbe };
 
   Alarm(Agenda& agenda, Kind kind, std::uint64_t owner)
       : agenda_(agenda), kind_(kind), owner_(owner) {}

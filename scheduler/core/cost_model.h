@@ -62,6 +62,7 @@ class CostModel {
   [[nodiscard]] double seconds(std::span<const Range> ranges) const;
   /// The whole batches that fit in a time, which may be none.
   [[nodiscard]] Index candidates_in(double seconds, int shell) const;
+
   [[nodiscard]] double setup() const { return setup_.seconds(); }
   [[nodiscard]] Index granularity() const { return granularity_; }
   [[nodiscard]] std::optional<double> watts() const { return watts_; }

@@ -36,6 +36,15 @@ double pool_seconds(const Part& part, int stage) {
   return static_cast<double>(binomial(request.bits, stage)) / request.roster.rate(stage);
 }
 
+/// Whether the deadline is likely to cut the part's stage short. Such work waits for its equals: a
+/// whole stage finds more seeds per second than a slice of one, and a lease that is overtaken just
+/// before its deadline is lost.
+bool runs_late(const Part& part, double time_left) {
+  const Request& request = *part.request;
+  const double margin = in_seconds(request.deadline - request.arrived) / 8;
+  return time_left < std::max(pool_seconds(part, part.coverage.stage()), margin);
+}
+
 }  // namespace
 
 void Scheduler::State::dispatch() {
@@ -52,8 +61,7 @@ bool Scheduler::State::serve(Part& part) {
   Coverage& coverage = part.coverage;
   const int stage = coverage.stage();
   const double time_left = in_seconds(request.deadline - now_);
-  // A hit ends a search early, so a whole stage yields more per second than a slice of one.
-  if (!part.rank.late && coverage.at_start_of_stage() && pool_seconds(part, stage) > time_left) {
+  if (!part.rank.late && coverage.at_start_of_stage() && runs_late(part, time_left)) {
     queue_.mark_late(part);
     return true;
   }

@@ -54,6 +54,9 @@ Lease& Scheduler::State::grant(Part& part, Offer offer) {
     lease.tenant = &request->tenant;
     lease.price = std::min(1.0, skill.cost.rates().in(shell) / skill.roster.rate(shell));
     lease.tenant->charge(lease.price * lease.seconds_left);
+    for (int stage = lease.stage; stage < lease.last_stage && !request->exhaustive; ++stage) {
+      lease.chance_needed *= 1 - lease.tenant->distances().chance_in(stage);
+    }
     request->first_grant = request->first_grant.value_or(now_);
     request->latest_shell = skill.latest_shell = shell;
     worker.latest_skill = &skill;

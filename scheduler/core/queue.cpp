@@ -44,6 +44,14 @@ void Queue::update(Part& part) {
   if (part.line == nullptr) insert(part);
 }
 
+void Queue::rank_again(Part& part) {
+  if (part.ranked_stage == part.coverage.stage() && !part.found) {
+    remove(part);
+    part.rank.level = level_of(*part.request, part.ranked_stage);
+  }
+  update(part);
+}
+
 void Queue::insert(Part& part) {
   Line& line = lines_[{&part.request->tenant, &part.request->roster}];
   line.tenant = &part.request->tenant;

@@ -25,6 +25,8 @@ class Queue {
   /// Adds a part, ranks it again if it has reached another stage, or removes it, as its state
   /// demands.
   void update(Part& part);
+  /// The same, and brings its level up to date within its stage.
+  void rank_again(Part& part);
   void remove(Part& part);
   /// Moves a part behind the others of its level.
   void mark_late(Part& part);

@@ -10,10 +10,11 @@
 namespace rbc::scheduler {
 namespace {
 
-/// The energy objective plans to be done after this share of the deadline, and looks at its slack
-/// this many times on the way.
-constexpr double kPlannedShare = 0.7;
-constexpr int kSlackReviews = 32;
+/// The energy objective plans to be done after this share of the deadline.
+constexpr double kPlannedShare = 0.5;
+/// How often a request is thought over on its way to the deadline, and the least seconds between.
+constexpr int kRethinks = 16;
+constexpr double kLeastRethinkGap = 0.005;
 
 /// The stage in which a part's first `count` candidates end, and the fraction of it that they fill.
 std::pair<int, double> stage_after(int bits, Index count) {
@@ -32,6 +33,15 @@ double pool_seconds_left(const Part& part) {
                (stage == reached ? 1 - fraction : 1) / request.roster.rate(stage);
   }
   return seconds;
+}
+
+/// The share of the pool that would exhaust a request as planned.
+double demand_of(const Request& request, Time now) {
+  double work = 0;
+  for (const Part* part : request.parts) work += part != nullptr ? pool_seconds_left(*part) : 0;
+  const double left = in_seconds(request.deadline - request.arrived) * kPlannedShare -
+                      in_seconds(now - request.arrived);
+  return left > work ? work / left : 1;
 }
 
 bool all_found(const Request& request) {
@@ -111,7 +121,7 @@ void Scheduler::State::on_request(const RequestSpec& spec) {
                    .arrived = now_,
                    .deadline = now_ + std::clamp(spec.deadline, Duration{}, kForever),
                    .deadline_alarm = {deadlines_, Alarm::Kind::kDeadline, to_number(spec.id)},
-                   .slack_alarm = {alarms_, Alarm::Kind::kSlack, to_number(spec.id)},
+                   .rethink_alarm = {alarms_, Alarm::Kind::kRethink, to_number(spec.id)},
                    .verdict = std::move(verdict)};
   }});
   request_index_.emplace(spec.id, std::prev(requests_.end()));
@@ -120,9 +130,8 @@ void Scheduler::State::on_request(const RequestSpec& spec) {
     Part& part = add_part(&request, static_cast<int>(request.parts.size()),
                           Coverage(request.bits, request.max_distance, std::move(itinerary)));
     request.parts.push_back(&part);
-    queue_.update(part);
   }
-  review_slack(request);
+  rethink(request);
 }
 
 Part& Scheduler::State::add_part(Request* request, int number, Coverage coverage) {
@@ -151,17 +160,16 @@ void Scheduler::State::on_deadline(Request& request) {
   answer(request, Outcome::kDeadlineMissed, why_missed(request));
 }
 
-void Scheduler::State::review_slack(Request& request) {
-  double demand = 0;
-  if (settings_.objective == Objective::kEnergy) {
-    double work = 0;
-    for (const Part* part : request.parts) work += part != nullptr ? pool_seconds_left(*part) : 0;
-    const double allowed = in_seconds(request.deadline - request.arrived);
-    const double left = allowed * kPlannedShare - in_seconds(now_ - request.arrived);
-    demand = left > work ? work / left : 1;
-    request.slack_alarm.set(now_ + from_seconds(std::max(allowed / kSlackReviews, 0.001)));
+// Rates and distances are learned as time passes. With a rank from long ago, a part could starve
+// behind newer parts just like it.
+void Scheduler::State::rethink(Request& request) {
+  for (Part* part : request.parts) {
+    if (part != nullptr) queue_.rank_again(*part);
   }
+  const double demand = settings_.objective == Objective::kEnergy ? demand_of(request, now_) : 0;
   request.roster.on_demand_changed(std::exchange(request.demand, demand), demand);
+  const double gap = in_seconds(request.deadline - request.arrived) / kRethinks;
+  request.rethink_alarm.set(now_ + from_seconds(std::max(gap, kLeastRethinkGap)));
 }
 
 void Scheduler::State::accept_hit(Part& part, const Hit& hit, const Lease& lease) {

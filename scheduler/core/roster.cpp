@@ -14,23 +14,6 @@ constexpr int kLargeShell = ShellRates::kShells;
 constexpr double kTierStep = 1.25;
 constexpr double kUnknownGrade = 10'000;
 
-void take_openings(Skill& skill) {
-  const Worker& worker = skill.worker;
-  const double own = worker.round_trip.seconds() + skill.cost.seconds(kSmallLease);
-  const auto complete = [&](const Opening& opening) {
-    return Opening{opening.bar, opening.delay + own, worker.id, &skill};
-  };
-  skill.listing.prompt = complete(worker.backlog.prompt_opening(worker.horizon()));
-  skill.listing.spare = complete(worker.backlog.spare_opening(worker.horizon()));
-}
-
-void replace(std::set<Opening>& index, const Opening& from, const Opening& to) {
-  if (from.bar == to.bar && from.delay == to.delay) return;
-  auto node = index.extract(from);
-  node.value() = to;
-  index.insert(std::move(node));
-}
-
 }  // namespace
 
 double Roster::rate(int shell) const { return empty() ? 1e8 : std::max(rates_.in(shell), 1e-3); }
@@ -52,24 +35,31 @@ void Roster::count(const Skill& skill, double sign) {
 }
 
 void Roster::add(Skill& skill) {
-  skill.listing = {.listed = true,
-                   .grade = static_cast<int>(std::lround(grade_of(skill))),
-                   .rates = skill.cost.rates()};
-  take_openings(skill);
-  Tier& tier = tiers_[skill.listing.grade];
-  tier.prompt.insert(skill.listing.prompt);
-  tier.spare.insert(skill.listing.spare);
+  const auto grade = static_cast<int>(std::lround(grade_of(skill)));
+  Tier& tier = tiers_[grade];
+  if (tier.vacant.empty()) {
+    tier.vacant.push_back(tier.skills.size());
+    tier.skills.emplace_back();
+  }
+  skill.listing = {
+      .listed = true, .grade = grade, .place = tier.vacant.back(), .rates = skill.cost.rates()};
+  tier.vacant.pop_back();
+  tier.skills[skill.listing.place] = &skill;
   count(skill, 1);
   ++size_;
+  on_backlog_changed(skill);
 }
 
 void Roster::remove(Skill& skill) {
-  if (skill.listing.stale) std::erase(stale_, &skill);
+  catch_up();
   count(skill, -1);
+  const std::size_t place = skill.listing.place;
   Tier& tier = tiers_[skill.listing.grade];
-  tier.prompt.erase(skill.listing.prompt);
-  tier.spare.erase(skill.listing.spare);
-  if (tier.prompt.empty()) tiers_.erase(skill.listing.grade);
+  tier.prompt.set(place, {});
+  tier.spare.set(place, {});
+  tier.skills[place] = nullptr;
+  tier.vacant.push_back(place);
+  if (tier.vacant.size() == tier.skills.size()) tiers_.erase(skill.listing.grade);
   if (--size_ == 0) rates_ = {};  // Drops the rounding errors.
   skill.listing = {};
 }
@@ -97,30 +87,37 @@ void Roster::on_demand_changed(double from, double to) {
 
 void Roster::catch_up() {
   for (Skill* skill : stale_) {
-    Skill::Listing& listing = skill->listing;
-    const Opening prompt = listing.prompt;
-    const Opening spare = listing.spare;
-    take_openings(*skill);
-    Tier& tier = tiers_[listing.grade];
-    replace(tier.prompt, prompt, listing.prompt);
-    replace(tier.spare, spare, listing.spare);
-    listing.stale = false;
+    const Worker& worker = skill->worker;
+    const std::size_t place = skill->listing.place;
+    const double own = worker.round_trip.seconds() + skill->cost.seconds(kSmallLease);
+    const auto entry = [&](const Opening& opening) {
+      return Entry{opening.bar, static_cast<float>(opening.ahead + own),
+                   static_cast<std::uint32_t>(place)};
+    };
+    Tier& tier = tiers_[skill->listing.grade];
+    tier.prompt.set(place, entry(worker.backlog.prompt_opening(worker.horizon())));
+    tier.spare.set(place, entry(worker.backlog.spare_opening(worker.horizon())));
+    skill->listing.stale = false;
   }
   stale_.clear();
 }
 
-Skill* Roster::most_open(std::set<Opening> Tier::*index, const Skill* except) {
+Skill* Roster::most_open(Tournament<Entry> Tier::*index, const Skill* except) {
   catch_up();
-  const Opening* best = nullptr;
+  Skill* best = nullptr;
+  Level best_bar = Entry{}.bar;
   double wanted = demand_ * rate(kLargeShell);
   for (const auto& [grade, tier] : tiers_) {
-    auto first = (tier.*index).begin();
-    if (first->skill == except) ++first;
-    if (first != (tier.*index).end() && (best == nullptr || first->bar < best->bar)) best = &*first;
+    Entry first = (tier.*index).least();
+    if (tier.skills[first.place] == except) first = (tier.*index).least_except(first.place);
+    if (first.bar < best_bar) {
+      best = tier.skills[first.place];
+      best_bar = first.bar;
+    }
     wanted -= tier.rate;
     if (wanted <= 0) break;
   }
-  return best == nullptr ? nullptr : best->skill;
+  return best;
 }
 
 Skill* Roster::most_prompt(const Skill* except) { return most_open(&Tier::prompt, except); }
@@ -130,8 +127,9 @@ Skill* Roster::most_spare() { return most_open(&Tier::spare, nullptr); }
 std::vector<Skill*> Roster::everyone() {
   std::vector<Skill*> skills;
   for (const auto& [grade, tier] : tiers_) {
-    for (const Opening& opening : tier.prompt) skills.push_back(opening.skill);
+    skills.insert(skills.end(), tier.skills.begin(), tier.skills.end());
   }
+  std::erase(skills, nullptr);
   std::ranges::sort(skills, {}, [](const Skill* skill) { return skill->worker.id; });
   return skills;
 }

@@ -1,12 +1,16 @@
 #pragma once
 
+#include <compare>
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <map>
-#include <set>
+
 #include <string>
 #include <vector>
 
 #include "scheduler/core/settings.h"
+#include "scheduler/core/tournament.h"
 #include "scheduler/core/worker.h"
 
 namespace rbc::scheduler {
@@ -44,9 +48,22 @@ class Roster {
   [[nodiscard]] std::vector<Skill*> everyone();
 
  private:
+  /// The least is the most open.
+  struct Entry {
+    Level bar = std::numeric_limits<Level>::max();
+    /// Seconds until a small lease that got in would be answered.
+    float delay = 0;
+    std::uint32_t place = 0;
+
+    auto operator<=>(const Entry&) const = default;
+  };
+
   struct Tier {
-    std::set<Opening> prompt;
-    std::set<Opening> spare;
+    /// By place; null where it is vacant.
+    std::vector<Skill*> skills;
+    std::vector<std::size_t> vacant;
+    Tournament<Entry> prompt;
+    Tournament<Entry> spare;
     double rate = 0;
   };
 
@@ -54,7 +71,7 @@ class Roster {
   [[nodiscard]] double grade_of(const Skill& skill) const;
   void count(const Skill& skill, double sign);
   void catch_up();
-  [[nodiscard]] Skill* most_open(std::set<Opening> Tier::*index, const Skill* except);
+  [[nodiscard]] Skill* most_open(Tournament<Entry> Tier::*index, const Skill* except);
 
   std::string scheme_;
   Objective objective_ = Objective::kLatency;

@@ -37,8 +37,8 @@ void Scheduler::State::on_alarm(Alarm::Kind kind, std::uint64_t owner) {
   switch (kind) {
     case Alarm::Kind::kDeadline:
       return on_deadline(*request_index_.at(RequestId{owner}));
-    case Alarm::Kind::kSlack:
-      return review_slack(*request_index_.at(RequestId{owner}));
+    case Alarm::Kind::kRethink:
+      return rethink(*request_index_.at(RequestId{owner}));
     case Alarm::Kind::kPause:
       return queue_.update(parts_.at(PartId{owner}));
     case Alarm::Kind::kLease:
@@ -75,7 +75,7 @@ void Scheduler::State::on_settings(Settings settings) {
       roster.set_objective(settings_.objective);
       for (Skill* skill : skills) roster.add(*skill);
     }
-    for (Request& request : requests_) review_slack(request);
+    for (Request& request : requests_) rethink(request);
   }
   if (settings_.probe_interval < old.probe_interval) {
     for (auto& [id, worker] : workers_) {

@@ -76,7 +76,7 @@ class Scheduler::State {
   [[nodiscard]] std::optional<Refusal> refusal(const RequestSpec& spec, const Tenant& tenant) const;
   Part& add_part(Request* request, int number, Coverage coverage);
   void on_deadline(Request& request);
-  void review_slack(Request& request);
+  void rethink(Request& request);
   void accept_hit(Part& part, const Hit& hit, const Lease& lease);
   /// Ends the part, and perhaps its request, if nothing more is to be learned from it.
   void review(Part& part);

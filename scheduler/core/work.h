@@ -51,9 +51,9 @@ struct Request {
   Time arrived{};
   Time deadline{};
   Alarm deadline_alarm;
-  /// Under the energy objective: when to look at its slack again, and the share of the pool that
-  /// it needs.
-  Alarm slack_alarm;
+  /// When to bring its ranks and its demand up to date.
+  Alarm rethink_alarm;
+  /// Under the energy objective, the share of the pool that it needs.
   double demand = 0;
 
   /// One entry for each part; a part that is over is null.
@@ -112,7 +112,9 @@ struct Lease {
   /// What has not been reported, and the seconds that this should take.
   IntervalSet pending;
   double seconds_left = 0;
-  /// Pool seconds that its tenant has paid for each of those.
+  /// The chance that its last stage is reached, which holds nearly all of those seconds.
+  double chance_needed = 1;
+  /// Pool seconds that its tenant has paid for each of its seconds.
   double price = 0;
 
   bool open = true;

@@ -13,7 +13,7 @@ constexpr double kMostLeases = 48;
 constexpr double kPriorityGap = 0x1p24;
 
 double load_of(const Lease& lease, double horizon) {
-  return std::max(lease.seconds_left, horizon / kMostLeases);
+  return std::max(lease.seconds_left * lease.chance_needed, horizon / kMostLeases);
 }
 
 bool may_overtake(const Claim& claim, const Lease& held) {
@@ -55,7 +55,7 @@ Opening Backlog::opening(std::size_t running, double horizon) const {
     if (load >= horizon) {
       opening.bar = std::max(opening.bar, leases_[i]->rank.level);
     } else {
-      opening.delay += load_of(*leases_[i], horizon);
+      opening.ahead += load_of(*leases_[i], horizon);
     }
   }
   return opening;

@@ -13,19 +13,12 @@ namespace rbc::scheduler {
 
 struct Worker;
 
-/// How open a worker is to more work; the least is the most open.
+/// How open a worker is to more work.
 struct Opening {
   /// Work must outrank this level to get in.
   Level bar = 0;
-  /// Seconds until a small lease that got in would be answered.
-  double delay = 0;
-  WorkerId worker{};
-  Skill* skill = nullptr;
-
-  bool operator<(const Opening& other) const {
-    if (bar != other.bar) return bar < other.bar;
-    return delay != other.delay ? delay < other.delay : worker < other.worker;
-  }
+  /// Seconds of work that would still be ahead of it.
+  double ahead = 0;
 };
 
 /// One scheme on one worker.
@@ -44,9 +37,8 @@ struct Skill {
     bool listed = false;
     bool stale = false;
     int grade = 0;
+    std::size_t place = 0;
     ShellRates rates;
-    Opening prompt;
-    Opening spare;
   } listing;
 };
 

@@ -152,11 +152,15 @@ void Scheduler::State::drop_leases(Worker& worker, bool revoke) {
 Skill& Scheduler::State::skill_to_probe(Worker& worker) {
   const auto next = std::ranges::find_if(worker.skills, untried);
   if (next != worker.skills.end()) return *next;
+  // A scheme whose probe went unanswered gets another try, in turn with any others.
+  if (!std::ranges::all_of(worker.skills, &Skill::proved) && random_.chance(0.75)) {
+    std::size_t place = random_.below(worker.skills.size());
+    while (worker.skills[place].proved) place = (place + 1) % worker.skills.size();
+    return worker.skills[place];
+  }
   // Mostly the scheme whose answers are being relied on.
   Skill* latest = std::exchange(worker.latest_skill, nullptr);
   if (latest != nullptr && (worker.stalled || random_.chance(0.75))) return *latest;
-  const auto unproved = std::ranges::find(worker.skills, false, &Skill::proved);
-  if (unproved != worker.skills.end() && random_.chance(0.5)) return *unproved;
   return worker.skills[random_.below(worker.skills.size())];
 }
 
@@ -192,7 +196,7 @@ void Scheduler::State::end_probe(Worker& worker) {
   double wait = in_seconds(settings_.probe_interval) * random_.between(0.5, 1.5);
   if (std::ranges::any_of(worker.skills, untried)) {
     wait = 0;
-  } else if (!found) {
+  } else if (!found || !std::ranges::all_of(worker.skills, &Skill::proved)) {
     wait = std::min(wait, in_seconds(patience_with(worker)));
   }
   worker.probe_alarm.set(now_ + from_seconds(wait));

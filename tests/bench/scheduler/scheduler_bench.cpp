@@ -1,10 +1,13 @@
-// Prints the figures of docs/scheduling.md: scheduler_bench [service|speed|faults [RUNS]]
+// Prints the figures of docs/scheduling.md: scheduler_bench run it with no argument, or with
+// --help.
 
 #include <sys/resource.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <deque>
 #include <exception>
 #include <string_view>
 
@@ -45,6 +48,12 @@ void print_service() {
     std::printf("Energy objective at %.1f/s: %.1f%% of the joules, %d misses against %d\n", rate,
                 100 * thrifty.joules / quick.joules, thrifty.missed, quick.missed);
   }
+  const OrderGain gain = order_gain();
+  std::printf(
+      "Likelihood order against shell order: median %.2g against %.2g candidates; within "
+      "2e8, %.1f%% against %.1f%% found, in ranges of %.0f\n",
+      gain.median_by_likelihood, gain.median_by_shell, 100 * gain.found_by_likelihood,
+      100 * gain.found_by_shell, gain.candidates_per_range);
 }
 
 /// Poisson arrivals at distances 0 to 3, of which nothing is kept.
@@ -69,56 +78,93 @@ class Stream : public Workload {
   Random random_{1};
 };
 
-/// Prints and returns the CPU time of a simulation per lease.
-double time_run(const char* what, const Pool& pool, Workload& workload) {
-  const std::clock_t start = std::clock();
-  const Result result = simulate(pool, workload);
-  const double seconds = static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
-  const auto leases = static_cast<double>(result.leases);
-  std::printf("  %-44s %6.2f s, %8.0f leases, %7.0f leases/s\n", what, seconds, leases,
-              leases / seconds);
-  return seconds / leases;
+double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC; }
+
+void print_simulator_speed(int requests, double rate_each) {
+  Stream stream(requests, 1000);
+  const double start = cpu_seconds();
+  const Result result = simulate(uniform_pool(100, rate_each), stream);
+  const double seconds = cpu_seconds() - start;
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  std::printf("%d requests on 100 workers of %.0e/s: %.2f s, %.0f leases/s, %ld MB\n", requests,
+              rate_each, seconds, static_cast<double>(result.leases) / seconds,
+              usage.ru_maxrss / 1024);
 }
 
-double time_stream(const char* what, int workers, double rate_each, int requests, double rate) {
-  Stream stream(requests, rate);
-  return time_run(what, uniform_pool(workers, rate_each), stream);
-}
-
-/// Bursts that fill the queue to `queued`, 200,000 requests in all.
-double time_queue(const char* what, int queued) {
-  class Bursts : public Stream {
-   public:
-    explicit Bursts(int size) : Stream(200'000, 1e12), size_(size) {}
-    std::optional<Arrival> next() override {
-      std::optional<Arrival> arrival = Stream::next();
-      if (arrival) arrival->at = std::chrono::seconds(10) * (sent_++ / size_);
-      return arrival;
+/// The scheduler alone, with a steady number of requests that never match and workers that finish
+/// each lease on time. A decision is one report and the grant that follows it.
+class Treadmill : public scheduler::Commands {
+ public:
+  Treadmill(int requests, int workers) : workers_(workers), scheduler_(settings(), *this, 1, 1) {
+    for (int id = 1; id <= workers; ++id) {
+      scheduler_.on_worker_joined(now_, {WorkerId(id), "w", {{.scheme = "aes256", .rate = kRate}}});
+      decide();
     }
+    for (int count = 0; count < requests; ++count) submit();
+  }
 
-   private:
-    int size_;
-    int sent_ = 0;
-  } bursts(queued);
-  return time_run(what, uniform_pool(10, 1e8), bursts);
+  void decide() {
+    const scheduler::Grant grant = std::move(running_.front());
+    running_.pop_front();
+    scheduler::Report report{.lease = grant.lease, .done = grant.ranges, .ended = true};
+    if (grant.request == RequestId{}) report.hits = {planted_};
+    for (const Range range : grant.ranges) {
+      report.busy += scheduler::from_seconds(static_cast<double>(range.size()) / kRate);
+    }
+    now_ += report.busy / workers_;
+    scheduler_.on_report(now_, grant.worker, report);
+    for (; answered_ > 0; --answered_) submit();
+  }
+
+ private:
+  static constexpr double kRate = 1e8;
+
+  static scheduler::Settings settings() { return {.probe_interval = scheduler::kForever}; }
+
+  void submit() {
+    scheduler_.on_request(now_, {.id = RequestId{++requests_},
+                                 .scheme = "aes256",
+                                 .max_distance = 4,
+                                 .deadline = scheduler::kForever});
+  }
+
+  void plant(const scheduler::Probe& probe) override { planted_ = probe.planted; }
+  void grant(const scheduler::Grant& grant) override { running_.push_back(grant); }
+  void revoke(WorkerId, LeaseId) override {}
+  void release(PartId, std::span<const WorkerId>) override {}
+  void answer(const scheduler::Verdict&) override { ++answered_; }
+
+  int workers_;
+  scheduler::Scheduler scheduler_;
+  Time now_{};
+  std::deque<scheduler::Grant> running_;
+  Hit planted_;
+  std::uint64_t requests_ = 0;
+  int answered_ = 0;
+};
+
+/// Not inlined, so that callgrind can count the instructions of this function alone.
+[[gnu::noinline]] void timed_decisions(Treadmill& treadmill, int count) {
+  for (int i = 0; i < count; ++i) treadmill.decide();
+}
+
+void print_decision_cost(int requests, int workers) {
+  constexpr int kDecisions = 300'000;
+  Treadmill treadmill(requests, workers);
+  for (int i = 0; i < kDecisions; ++i) treadmill.decide();
+  const double start = cpu_seconds();
+  timed_decisions(treadmill, kDecisions);
+  std::printf("%d requests, %d workers: %.2f us for each of %d decisions\n", requests, workers,
+              1e6 * (cpu_seconds() - start) / kDecisions, kDecisions);
 }
 
 void print_speed() {
-  std::puts("CPU time of scheduler and simulator together:");
-  time_stream("10,000 requests, 100 workers of 1e8/s", 100, 1e8, 10'000, 1000);
-  time_stream("100,000 requests, 100 workers of 1e8/s", 100, 1e8, 100'000, 1000);
-  time_stream("100,000 requests, 100 workers of 1e7/s", 100, 1e7, 100'000, 1000);
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  std::printf("  peak memory %ld MB\n", usage.ru_maxrss / 1024);
-  const double short_queue = time_queue("1,000 queued requests", 1000);
-  const double long_queue = time_queue("10,000 queued requests", 10'000);
-  const double few = time_stream("1,000 workers, half busy", 1000, 1e8, 100'000, 1e5);
-  const double many = time_stream("10,000 workers, half busy", 10'000, 1e8, 100'000, 1e6);
-  std::printf(
-      "Time per lease grows %.2f-fold with the queue and %.2f-fold with the workers; the "
-      "logarithm grows 1.33-fold\n",
-      long_queue / short_queue, many / few);
+  print_simulator_speed(10'000, 1e8);
+  print_simulator_speed(100'000, 1e8);
+  print_simulator_speed(100'000, 1e7);
+  for (const int requests : {1000, 10'000}) print_decision_cost(requests, 100);
+  for (const int workers : {1000, 10'000}) print_decision_cost(1000, workers);
 }
 
 int run_faults(std::uint64_t runs) {
@@ -140,12 +186,16 @@ int run_faults(std::uint64_t runs) {
 
 int main(int argc, char** argv) {
   const std::string_view what = argc > 1 ? argv[1] : "";
-  if (what == "faults") {
-    return rbc::simulator::run_faults(argc > 2 ? std::strtoull(argv[2], nullptr, 10) : 100'000);
+  const auto count = [&](int place) { return std::max(1, std::atoi(argv[place])); };
+  if (what == "faults" && argc == 3) return rbc::simulator::run_faults(count(2));
+  if (what == "decisions" && argc == 4) {
+    rbc::simulator::print_decision_cost(count(2), count(3));
+    return 0;
   }
   if (!what.empty() && what != "service" && what != "speed") {
-    std::fputs("usage: scheduler_bench [service | speed | faults [RUNS]]\n", stderr);
-    return 2;
+    std::puts(
+        "usage: scheduler_bench [service | speed | faults RUNS | decisions REQUESTS WORKERS]");
+    return what == "--help" ? 0 : 2;
   }
   if (what != "speed") rbc::simulator::print_service();
   if (what != "service") rbc::simulator::print_speed();

@@ -1,9 +1,13 @@
 #include "tests/scheduler/simulator/experiments.h"
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
+#include <map>
 #include <numeric>
 
 #include "protocol/space/combinadic.h"
+#include "protocol/space/itinerary.h"
 #include "scheduler/core/seconds.h"
 
 namespace rbc::simulator {
@@ -11,6 +15,75 @@ namespace rbc::simulator {
 using scheduler::from_seconds;
 using scheduler::in_seconds;
 using namespace std::chrono_literals;
+
+namespace {
+
+constexpr double kBudget = 2e8;
+constexpr double kNever = std::numeric_limits<double>::infinity();
+
+/// Within each of the two groups, cells differ by up to three times.
+std::vector<double> generated_device(Random& random) {
+  std::vector<double> cells;
+  for (const auto& [count, share] : {std::pair(32, 0.9), std::pair(224, 0.1)}) {
+    std::vector<double> group(count);
+    for (double& cell : group) cell = random.between(0.5, 1.5);
+    const double scale = 0.035 * 256 * share / std::accumulate(group.begin(), group.end(), 0.0);
+    for (const double cell : group) cells.push_back(cell * scale);
+  }
+  for (std::size_t i = cells.size(); i > 1; --i) std::swap(cells[i - 1], cells[random.below(i)]);
+  return cells;
+}
+
+/// Appends the candidates that an itinerary spends on each seed. Returns how many of its ranges
+/// begin within the budget.
+int walk(Itinerary itinerary, const std::vector<Hit>& seeds, std::vector<double>& costs) {
+  std::multimap<std::pair<int, Index>, double*> waiting;
+  costs.resize(costs.size() + seeds.size(), kNever);
+  double* cost = &costs[costs.size() - seeds.size()];
+  for (const Hit& seed : seeds) waiting.emplace(std::pair(seed.shell, seed.index), cost++);
+  double spent = 0;
+  int ranges = 0;
+  while (const std::optional<Leg> leg = itinerary.next()) {
+    const Range range = leg->range;
+    for (auto seed = waiting.lower_bound({range.shell, range.begin});
+         seed != waiting.end() && seed->first < std::pair(range.shell, range.end); ++seed) {
+      *seed->second = spent + static_cast<double>(seed->first.second - range.begin) + 1;
+    }
+    ranges += spent < kBudget ? 1 : 0;
+    spent += static_cast<double>(range.size());
+  }
+  return ranges;
+}
+
+double share_within_budget(const std::vector<double>& costs) {
+  const auto within = std::ranges::count_if(costs, [](double cost) { return cost <= kBudget; });
+  return static_cast<double>(within) / static_cast<double>(costs.size());
+}
+
+}  // namespace
+
+OrderGain order_gain() {
+  constexpr int kDevices = 10;
+  constexpr int kMaxDistance = 16;
+  Random random(4);
+  std::vector<double> by_shell;
+  std::vector<double> by_likelihood;
+  int ranges = 0;
+  for (int device = 0; device < kDevices; ++device) {
+    const std::vector<double> cells = generated_device(random);
+    const std::vector<double> sorted = likelihood_order(cells).flip_probabilities;
+    std::vector<Hit> natural;
+    std::vector<Hit> ordered;
+    for (int readout = 0; readout < 1000; ++readout) {
+      natural.push_back(seed_with_errors(random, cells));
+      ordered.push_back(seed_with_errors(random, sorted));
+    }
+    walk(Itinerary(256, kMaxDistance), natural, by_shell);
+    ranges += walk(Itinerary(256, kMaxDistance, sorted), ordered, by_likelihood);
+  }
+  return {percentile(by_shell, 0.5), percentile(by_likelihood, 0.5), share_within_budget(by_shell),
+          share_within_budget(by_likelihood), kBudget * kDevices / ranges};
+}
 
 Pool uniform_pool(int count, double rate_each) {
   Pool pool;

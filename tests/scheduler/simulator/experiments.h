@@ -49,6 +49,19 @@ struct EnergyUse {
 /// An A100 and a Gemini APU, with the published sha1 figures, at distance 5 and T = 20 s.
 EnergyUse energy_use(scheduler::Objective objective, double requests_per_second);
 
+struct OrderGain {
+  /// The median number of candidates up to and including the seed.
+  double median_by_shell = 0;
+  double median_by_likelihood = 0;
+  /// The share of seeds within a budget of 2e8 candidates.
+  double found_by_shell = 0;
+  double found_by_likelihood = 0;
+  /// The mean size of the ranges that make up that budget.
+  double candidates_per_range = 0;
+};
+/// Readouts of generated devices with 3.5% errors, 90% of them in 32 of the 256 cells.
+OrderGain order_gain();
+
 /// Throws std::logic_error, saying why, if a random pool with random faults and requests breaks a
 /// promise. Returns the verdicts.
 std::vector<scheduler::Verdict> fault_run(std::uint64_t seed);

@@ -97,7 +97,7 @@ class PacedBackend final : public Backend {
   void work() {
     const LeaseBoard::Appetite appetite = [this](const Part& part, int) { return portion(part); };
     try {
-      for (paid_until_ = reported_until_ = Clock::now(); !closed_;) {
+      while (!closed_) {
         forward_releases();
         if (const auto claim = board_.try_claim(appetite)) {
           serve(*claim);
@@ -105,7 +105,7 @@ class PacedBackend final : public Backend {
         }
         doorbell_.wait(1h);
         inner()->collect();  // Throws if the inner back end rang because it failed.
-        paid_until_ = reported_until_ = Clock::now();
+        idle_ = true;
       }
     } catch (const std::exception&) {
       const std::lock_guard lock(mutex_);
@@ -124,6 +124,7 @@ class PacedBackend final : public Backend {
 
   LeaseBoard::Portion portion(const Part& part) {
     const auto now = Clock::now();
+    if (std::exchange(idle_, false)) paid_until_ = reported_until_ = now;
     paid_until_ = std::max(paid_until_, now - kMostLag - from_seconds(1 / pace_));
     const double wanted = pace_ * to_seconds(now + kSliceTime - paid_until_);
     const double size = std::max(1.0, std::min(wanted, largest_slice(part)));
@@ -195,6 +196,7 @@ class PacedBackend final : public Backend {
   std::exception_ptr failure_;
 
   // The pacing thread's own.
+  bool idle_ = true;
   /// When a machine of this pace would have finished the slices so far.
   Clock::time_point paid_until_;
   Clock::time_point reported_until_;

@@ -47,7 +47,7 @@ class WordParallelAes {
   }
 
   /// Transposes each square of 32 words of a column, which is its own inverse.
-  __attribute__((flatten)) static void transpose(AesBlocks& blocks, const AesBlocks& /*key*/) {
+  __attribute__((flatten)) static void transpose(AesBlocks& blocks) {
     for (int column = 0; column < 4; ++column) {
       std::uint32_t* groups[4];
       unroll<0, 4>([&](auto g) { groups[g] = words_of<L>(blocks, 32 * column + 8 * g); });

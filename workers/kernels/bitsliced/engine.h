@@ -35,8 +35,7 @@ struct Batch {
 using Search = void (*)(const Task& task, Batch& batch);
 
 /// The parts of an AES round, in order.
-enum class AesPart { kSubBytes, kShiftRows, kMixColumns, kAddRoundKey };
-inline constexpr int kAesParts = 4;
+enum AesPart { kSubBytes, kShiftRows, kMixColumns, kAddRoundKey, kAesParts };
 
 /// One AES block for each PE, as 16 groups of 8 planes.
 /// - Bit-serial: plane b of group g is bit b of byte g of every block.
@@ -63,7 +62,7 @@ struct Engine {
   AesStep word_parallel[kAesParts];
   AesStep bit_serial[kAesParts];
   /// From either form to the other.
-  AesStep transpose;
+  void (*transpose)(AesBlocks& blocks);
 };
 
 // One file each. Reading one is safe on any CPU; running it is not.

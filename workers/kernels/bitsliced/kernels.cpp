@@ -14,7 +14,7 @@
 namespace rbc::kernels::bitsliced {
 namespace {
 
-/// Loading the PEs costs the host about a third of a step, so a chunk is at least this many steps.
+/// Loading the PEs costs the host up to a quarter of a step, so a chunk has at least this many.
 constexpr Index kStepsPerGrain = 8;
 
 /// The positions of an index, which can move ahead without unranking anew.
@@ -118,7 +118,7 @@ void add_engine(std::vector<const Engine*>& engines, std::vector<Kernel>& kernel
   engines.push_back(&E);
   for (const char* scheme : {"aes256", "sha1", "sha3-256"}) {
     kernels.push_back({.scheme = scheme,
-                       .variant = std::string(E.name) + "-bitsliced",
+                       .variant = kernel_name(E),
                        .prepare = [](const Part& part) { return make_scanner(E, part); },
                        .granularity = kStepsPerGrain * 32 * E.width});
   }
@@ -144,6 +144,8 @@ const Runnable& runnable() {
 }
 
 }  // namespace
+
+std::string kernel_name(const Engine& engine) { return std::string(engine.name) + "-bitsliced"; }
 
 std::vector<const Engine*> runnable_engines() { return runnable().engines; }
 const std::vector<Kernel>& runnable_kernels() { return runnable().kernels; }

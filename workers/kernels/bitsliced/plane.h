@@ -30,9 +30,25 @@ namespace {
 /// The lowest bit of `value`, in every PE.
 template <Plane P>
 RBC_INLINE P broadcast(std::uint64_t value) {
-  static constexpr P kZero{};
-  const P levels[2] = {kZero, ~kZero};
-  return levels[value & 1];
+  struct Levels {
+    alignas(64) std::uint32_t words[2][P::kWidth] = {};
+
+    consteval Levels() {
+      for (std::uint32_t& word : words[1]) word = ~word;
+    }
+  };
+  static constexpr Levels kLevels;
+  return P::load(kLevels.words[value & 1]);
+}
+
+/// majority(), for a carry that arrives last.
+template <Plane P>
+RBC_INLINE P carry_out(const P& a, const P& b, const P& carry) {
+  if constexpr (requires { P::template ternary<0>(a, b, carry); }) {
+    return majority(a, b, carry);
+  } else {
+    return (a & b) | ((a ^ b) & carry);
+  }
 }
 
 /// The associative compare: set in the PEs where bit(i) is bit i of `expected` for each i below 32.

@@ -12,7 +12,7 @@ class Adder {
  public:
   RBC_INLINE P add(const P& a, const P& b) {
     const P sum = xor3(a, b, carry_);
-    carry_ = majority(a, b, carry_);
+    carry_ = carry_out(a, b, carry_);
     return sum;
   }
 

@@ -1,0 +1,1 @@
+rbc_test(paced_test SOURCES paced_test.cpp LIBRARIES rbc_backend)

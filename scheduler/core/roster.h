@@ -1,12 +1,12 @@
 #pragma once
 
-#include <compare>
 #include <cstddef>
 #include <cstdint>
 #include <limits>
 #include <map>
 
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "scheduler/core/settings.h"
@@ -55,7 +55,10 @@ class Roster {
     float delay = 0;
     std::uint32_t place = 0;
 
-    auto operator<=>(const Entry&) const = default;
+    bool operator==(const Entry&) const = default;
+    bool operator<(const Entry& other) const {
+      return std::tie(bar, delay, place) < std::tie(other.bar, other.delay, other.place);
+    }
   };
 
   struct Tier {

@@ -444,7 +444,8 @@ TEST(Distances, AreLearnedWithoutBiasFromSearchesThatWereCutShort) {
 TEST(Tournament, AgreesWithAScan) {
   struct Entry {
     int value = std::numeric_limits<int>::max();
-    auto operator<=>(const Entry&) const = default;
+    bool operator==(const Entry&) const = default;
+    bool operator<(const Entry& other) const { return value < other.value; }
   };
   Random random(1);
   Tournament<Entry> tournament;
@@ -454,9 +455,10 @@ TEST(Tournament, AgreesWithAScan) {
     const Entry entry = random.chance(0.2) ? Entry{} : Entry{static_cast<int>(random.below(999))};
     tournament.set(place, entry);
     entries[place] = {};
-    ASSERT_EQ(tournament.least_except(place).value, std::ranges::min(entries).value);
+    ASSERT_EQ(tournament.least_except(place).value,
+              std::ranges::min(entries, {}, &Entry::value).value);
     entries[place] = entry;
-    ASSERT_EQ(tournament.least().value, std::ranges::min(entries).value);
+    ASSERT_EQ(tournament.least().value, std::ranges::min(entries, {}, &Entry::value).value);
   }
 }
 

@@ -206,8 +206,8 @@ EnergyUse energy_use(scheduler::Objective objective, double requests_per_second)
                                     .rate = static_cast<double>(ball_size(256, 5)) / seconds,
                                     .watts = joules / seconds - idle}}};
   };
-  Pool pool{
-      .workers = {device("a100", 1.56, 317.20, 31.53), device("gemini", 1.62, 124.43, 22.10)}};
+  Pool pool;
+  pool.workers = {device("a100", 1.56, 317.20, 31.53), device("gemini", 1.62, 124.43, 22.10)};
   pool.settings.objective = objective;
   Random random(3);
   std::vector<Arrival> arrivals;

@@ -38,12 +38,6 @@ constexpr int kMaxDepth = 32;
   throw Error(printable(file) + ":" + std::to_string(line) + ": " + cause);
 }
 
-std::string canonical_key(std::string_view key) {
-  std::string canonical = lower_case(trim(key));
-  std::replace(canonical.begin(), canonical.end(), '-', '_');
-  return canonical;
-}
-
 /// Copies yaml-cpp's graph into a tree, refusing what yaml-cpp would accept in silence.
 class Converter {
  public:

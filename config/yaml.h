@@ -46,12 +46,12 @@ class Value {
   /// The text through a parser that throws std::invalid_argument, such as parse_fraction.
   template <typename Parser>
   [[nodiscard]] auto parse(Parser parser) const {
-    const std::string scalar = text();
-    try {
-      return parser(scalar);
-    } catch (const std::invalid_argument& error) {
-      fail(error.what());
-    }
+    return located(parser, text());
+  }
+  /// The same for a function that reads the file or folder at path().
+  template <typename Reader>
+  [[nodiscard]] auto open(Reader reader) const {
+    return located(reader, path());
   }
 
   /// The elements of a list. A lone scalar is a list of one, and nothing a list of none.
@@ -68,6 +68,17 @@ class Value {
   explicit Value(std::shared_ptr<const Node> node) : node_(std::move(node)) {}
 
  private:
+  template <typename Function>
+  auto located(Function function, const std::string& argument) const {
+    try {
+      return function(argument);
+    } catch (const Error&) {
+      throw;
+    } catch (const std::invalid_argument& error) {
+      fail(error.what());
+    }
+  }
+
   std::shared_ptr<const Node> node_;
 };
 

@@ -1,6 +1,6 @@
 # These two need only the standard library and POSIX.
 rbc_library(rbc_text SOURCES json_writer.cpp table.cpp text.cpp text_decoder.cpp units.cpp)
-rbc_library(rbc_system SOURCES doorbell.cpp files.cpp signals.cpp PUBLIC rbc_text)
+rbc_library(rbc_system SOURCES doorbell.cpp files.cpp process.cpp PUBLIC rbc_text)
 
 rbc_library(rbc_log SOURCES log.cpp PUBLIC rbc_text PRIVATE spdlog::spdlog)
 

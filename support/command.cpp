@@ -9,7 +9,7 @@
 #include <list>
 #include <utility>
 
-#include "support/signals.h"
+#include "support/process.h"
 #include "support/text.h"
 #include "support/units.h"
 
@@ -111,8 +111,14 @@ Command& Command::flag(const std::string& name, const std::string& help, bool& g
 }
 
 Command& Command::config(std::string& path) {
-  option("--config", "FILE", "The configuration file", path, Need::kRequired);
-  node_->app->get_option("--config")->envname("RBC_CONFIG");
+  return config([&path](const std::string& given) { path = given; });
+}
+
+Command& Command::config(const Reader& load) {
+  node_->app->add_option_function<std::string>("--config", load, "The configuration file")
+      ->type_name("FILE")
+      ->envname("RBC_CONFIG")
+      ->required();
   return *this;
 }
 

@@ -42,6 +42,8 @@ class Command {
   Command& flag(const std::string& name, const std::string& help, bool& given);
   /// --config FILE, which is required unless the environment has RBC_CONFIG.
   Command& config(std::string& path);
+  /// The same, with the file read before any option that is declared later, which so overrides it.
+  Command& config(const Reader& load);
 
   /// What to do if this command is chosen. It returns the exit status.
   void action(std::function<int()> run);

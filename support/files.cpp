@@ -1,10 +1,12 @@
 #include "support/files.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -111,6 +113,18 @@ void create_private_folder(const std::string& path) {
     mkdir(path.substr(0, slash).c_str(), 0777);
   }
   if (mkdir(path.c_str(), 0700) != 0 && errno != EEXIST) fail("create", path);
+}
+
+std::vector<std::string> list_folder(const std::string& path) {
+  DIR* folder = opendir(path.c_str());
+  if (folder == nullptr) fail("read", path);
+  std::vector<std::string> names;
+  while (const dirent* entry = readdir(folder)) {
+    if (entry->d_name[0] != '.') names.emplace_back(entry->d_name);
+  }
+  closedir(folder);
+  std::sort(names.begin(), names.end());
+  return names;
 }
 
 bool file_exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "support/text_decoder.h"
 
@@ -22,6 +23,9 @@ void create_private_file(const std::string& path, std::string_view content);
 void replace_file(const std::string& path, std::string_view content);
 /// Makes a folder and its parents. The folder itself, if new, is for its owner alone.
 void create_private_folder(const std::string& path);
+
+/// The names in a folder, sorted, without those that start with a dot.
+std::vector<std::string> list_folder(const std::string& path);
 
 bool file_exists(const std::string& path);
 /// `path` itself if it is absolute, or else taken from the folder that holds `file`.

@@ -1,6 +1,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 #include <vector>
 
@@ -56,6 +57,21 @@ std::string lower_case(std::string_view text) {
   return lowered;
 }
 
+std::string canonical_key(std::string_view key) {
+  std::string canonical = lower_case(trim(key));
+  std::replace(canonical.begin(), canonical.end(), '-', '_');
+  return canonical;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  for (std::size_t at = 0;
+       (at = text.find_first_not_of(separators, at)) != std::string_view::npos;) {
+    at += pieces.emplace_back(text.substr(at, text.find_first_of(separators, at) - at)).size();
+  }
+  return pieces;
+}
+
 std::string join(std::span<const std::string> words, std::string_view separator) {
   std::string joined;
   for (const std::string& word : words) {
@@ -72,6 +88,15 @@ bool is_utf8(std::string_view text) {
     text.remove_prefix(length);
   }
   return true;
+}
+
+bool is_identifier(std::string_view name) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '.' || c == '_' || c == '-';
+  };
+  return !name.empty() && name.size() <= 64 &&
+         std::isalnum(static_cast<unsigned char>(name[0])) != 0 &&
+         std::all_of(name.begin(), name.end(), allowed);
 }
 
 std::string printable(std::string_view text) {
@@ -96,6 +121,17 @@ std::string printable(std::string_view text) {
 std::string quote(std::string_view word) {
   if (word.size() > kLongestQuoted) return "(" + std::to_string(word.size()) + " characters)";
   return '"' + printable(word) + '"';
+}
+
+std::string shell_word(std::string_view word) {
+  const auto plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '/' || c == '.' || c == '_' || c == '-';
+  };
+  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : printable(word))
+    quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
 }
 
 std::string suggest(std::string_view word, std::span<const std::string> choices) {

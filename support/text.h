@@ -3,14 +3,24 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rbc {
 
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
+/// A key as it is compared: letter case, outer spaces and '-' for '_' do not matter.
+std::string canonical_key(std::string_view key);
+/// The pieces between any of the `separators`, without empty ones.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 std::string join(std::span<const std::string> words, std::string_view separator = ", ");
 
 bool is_utf8(std::string_view text);
+
+/// Whether a name of a key or a tenant follows kIdentifierRule, which makes it safe as a file name.
+bool is_identifier(std::string_view name);
+inline constexpr std::string_view kIdentifierRule =
+    "a name has 1 to 64 letters, digits, '.', '_' or '-', and starts with a letter or a digit";
 
 /// Makes untrusted text safe for a terminal or a log line: control characters and invalid UTF-8
 /// become \xNN.
@@ -19,6 +29,9 @@ std::string printable(std::string_view text);
 /// A user's word for an error message: printable, in quotes, and withheld if it is so long that
 /// it might be a misplaced secret.
 std::string quote(std::string_view word);
+
+/// Quoted, if it must be, for a command that the user is told to run.
+std::string shell_word(std::string_view word);
 
 /// The way out of an unknown name: `did you mean "threads"?`, or else the list of choices.
 std::string suggest(std::string_view word, std::span<const std::string> choices);

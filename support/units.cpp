@@ -46,7 +46,7 @@ struct Quantity {
   std::string unit;
 };
 
-Quantity split(std::string_view text, const std::string& wanted) {
+Quantity quantity_in(std::string_view text, const std::string& wanted) {
   std::string plain(trim(text));
   std::erase(plain, '_');
   if (plain.starts_with('+')) plain.erase(0, 1);
@@ -68,7 +68,7 @@ std::string three_digits(double value) {
 
 std::chrono::nanoseconds parse_duration(std::string_view text) {
   const std::string wanted = "a duration such as 2s or 500ms";
-  const auto [number, unit] = split(text, wanted);
+  const auto [number, unit] = quantity_in(text, wanted);
   if (unit.empty() && number == 0) return {};
   if (unit.empty()) throw std::invalid_argument(quote(text) + " needs a unit, such as s or ms");
   const auto size = size_of(kTimeUnits, lower_case(unit));
@@ -78,7 +78,7 @@ std::chrono::nanoseconds parse_duration(std::string_view text) {
 }
 
 double parse_number(std::string_view text) {
-  const auto [number, unit] = split(text, "a number");
+  const auto [number, unit] = quantity_in(text, "a number");
   if (!unit.empty()) refuse(text, "a plain number");
   return number;
 }
@@ -86,7 +86,7 @@ double parse_number(std::string_view text) {
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most) {
   const std::string wanted =
       "a whole number from " + std::to_string(least) + " to " + std::to_string(most);
-  const auto [number, unit] = split(text, wanted);
+  const auto [number, unit] = quantity_in(text, wanted);
   constexpr double kExact = 0x1p53;
   if (!unit.empty() || number != std::floor(number) || std::abs(number) >= kExact ||
       number < static_cast<double>(least) || number > static_cast<double>(most)) {
@@ -97,7 +97,7 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
 
 double parse_fraction(std::string_view text) {
   const std::string wanted = "a share from 0 to 1, such as 0.008 or 0.8%";
-  const auto [number, unit] = split(text, wanted);
+  const auto [number, unit] = quantity_in(text, wanted);
   const double share = unit == "%" ? number / 100 : number;
   if ((!unit.empty() && unit != "%") || share < 0 || share > 1) refuse(text, wanted);
   return share;
@@ -105,7 +105,7 @@ double parse_fraction(std::string_view text) {
 
 double parse_rate(std::string_view text) {
   const std::string wanted = "a positive rate such as 100/s, 160M/s or 1.5e9";
-  const auto [number, unit] = split(text, wanted);
+  const auto [number, unit] = quantity_in(text, wanted);
   const std::size_t slash = unit.find('/');
   const std::string_view prefix = trim(std::string_view(unit).substr(0, slash));
   const auto amount = size_of(kPrefixes, prefix == "K" ? "k" : prefix);

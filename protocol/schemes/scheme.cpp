@@ -43,6 +43,13 @@ const Scheme& scheme_named(std::string_view name) {
                               suggest(name, scheme_names()));
 }
 
+std::vector<std::string> parse_scheme_list(std::string_view names) {
+  std::vector<std::string> schemes;
+  for (const std::string_view name : split(names, ", "))
+    schemes.emplace_back(scheme_named(name).name);
+  return schemes;
+}
+
 void validate(const Target& target) {
   const Scheme& scheme = scheme_named(target.scheme);
   check_size(scheme, "response", target.response, scheme.response);

@@ -41,6 +41,9 @@ const Scheme* find_scheme(std::string_view name);
 /// For a name that a user typed, in any case. Throws std::invalid_argument with a suggestion.
 const Scheme& scheme_named(std::string_view name);
 
+/// The same for names apart by commas.
+std::vector<std::string> parse_scheme_list(std::string_view names);
+
 /// Throws std::invalid_argument naming the field that does not suit the target's scheme.
 void validate(const Target& target);
 

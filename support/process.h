@@ -1,9 +1,11 @@
 #pragma once
 
 #include <initializer_list>
+#include <string>
 
 #include "support/doorbell.h"
 
+// This process and its host.
 namespace rbc {
 
 /// Turns signals into events for a loop, for as long as it lives. One at a time per process.
@@ -28,5 +30,7 @@ class Signals {
 void disable_core_dumps();
 /// Lifts the limit on open descriptors as far as allowed: each peer takes one or two.
 void raise_descriptor_limit();
+
+std::string host_name();
 
 }  // namespace rbc

@@ -1,0 +1,24 @@
+rbc_program(rbc
+  SOURCES
+    main.cpp
+    bench.cpp
+    drain.cpp
+    explain.cpp
+    init.cpp
+    keygen.cpp
+    load.cpp
+    search.cpp
+    simulate.cpp
+    status.cpp
+    submit.cpp
+    top.cpp
+    common/key_files.cpp
+    common/local_search.cpp
+    common/progress_bar.cpp
+    common/request_fields.cpp
+    common/request_json.cpp
+    common/request_source.cpp
+    common/result_output.cpp
+    common/simulated_puf.cpp
+    common/status_output.cpp
+  LIBRARIES rbc_backends rbc_client rbc_daemon_settings nlohmann_json::nlohmann_json)

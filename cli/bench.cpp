@@ -1,0 +1,106 @@
+#include <algorithm>
+#include <memory>
+#include <stdexcept>
+
+#include "cli/commands.h"
+#include "cli/common/progress_bar.h"
+#include "protocol/schemes/scheme.h"
+#include "protocol/space/combinadic.h"
+#include "support/json_writer.h"
+#include "support/table.h"
+#include "support/text.h"
+#include "support/units.h"
+#include "workers/backend/measure.h"
+#include "workers/backends/backends.h"
+
+namespace rbc::cli {
+namespace {
+
+/// The distance that the papers time.
+constexpr int kShell = 5;
+
+struct Options {
+  BackendOptions backend;
+  std::vector<std::string> schemes;
+  std::chrono::nanoseconds time = std::chrono::milliseconds(300);
+  bool json = false;
+};
+
+struct Row {
+  std::string scheme;
+  std::string kernel;
+  double rate;
+};
+
+std::vector<Row> measure_all(const Options& options, Backend& backend, const Doorbell& doorbell) {
+  const std::vector<std::string> offered = backend.schemes();
+  const std::vector<std::string>& schemes = options.schemes.empty() ? offered : options.schemes;
+  ProgressBar bar;
+  std::vector<Row> rows;
+  for (const std::string& scheme : schemes) {
+    if (std::find(offered.begin(), offered.end(), scheme) == offered.end()) {
+      throw std::invalid_argument("the " + backend.name() + " back end has no kernel for " +
+                                  scheme + "; it has " + join(offered));
+    }
+    if (bar.due())
+      bar.show(static_cast<double>(rows.size()), static_cast<double>(schemes.size()), "schemes");
+    const std::string kernel = backend.prepare(scheme).kernel;
+    const Target target = plant(scheme, Seed{{1}}, 1);
+    rows.push_back(
+        {scheme, kernel, measure(backend, doorbell, target, options.time, kShell).rate()});
+  }
+  return rows;
+}
+
+Json to_json(const Backend& backend, const std::vector<Row>& rows) {
+  Json results = Json::array();
+  for (const auto& [scheme, kernel, rate] : rows) {
+    results.push(Json::object()
+                     .set("scheme", scheme)
+                     .set("kernel", kernel)
+                     .set("candidates_per_second", rate));
+  }
+  return Json::object()
+      .set("backend", backend.name())
+      .set("hardware", backend.description())
+      .set("results", results);
+}
+
+std::string to_text(const Backend& backend, const std::vector<Row>& rows) {
+  Table table({"SCHEME", "KERNEL", ">CANDIDATES/S", ">DISTANCE 5 (ESTIMATED)"});
+  for (const auto& [scheme, kernel, rate] : rows) {
+    const double seconds = static_cast<double>(ball_size(kSeedBits, kShell)) / rate;
+    table.add({scheme, kernel, format_count(rate), format_duration(from_seconds(seconds))});
+  }
+  return backend.name() + ", " + backend.description() + "\n" + table.text();
+}
+
+int run(const Options& options) {
+  const Doorbell doorbell;
+  const auto backend = make_backend(options.backend, doorbell);
+  const std::vector<Row> rows = measure_all(options, *backend, doorbell);
+  print(options.json ? to_json(*backend, rows).text() + "\n" : to_text(*backend, rows));
+  return kExitSuccess;
+}
+
+}  // namespace
+
+void add_bench(Command& program) {
+  const auto options = std::make_shared<Options>();
+  Command command = program.subcommand("bench", "Measure this machine's search rates");
+  command.option(
+      "--scheme", "A,B", "The schemes to measure (default: all)",
+      [options](const std::string& list) { options->schemes = parse_scheme_list(list); });
+  add_backend_flags(command, options->backend);
+  command
+      .option("--time", "TIME", "How long to measure each (default: 300ms)",
+              [options](const std::string& text) { options->time = parse_duration(text); })
+      .flag("--json", "Print JSON", options->json)
+      .examples(
+          "  rbc bench\n"
+          "  rbc bench --scheme aes256 --threads 1 --json\n"
+          "  rbc bench --scheme aes256 --threads 1 --backend reference")
+      .action([options] { return run(*options); });
+}
+
+}  // namespace rbc::cli

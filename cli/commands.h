@@ -1,0 +1,23 @@
+#pragma once
+
+#include "support/command.h"
+
+// Each function declares one subcommand of `rbc`, and lives in the file of that name.
+namespace rbc::cli {
+
+void add_init(Command& program);
+void add_keygen(Command& program);
+
+void add_submit(Command& program);
+void add_search(Command& program);
+void add_simulate(Command& program);
+
+void add_status(Command& program);
+void add_top(Command& program);
+void add_explain(Command& program);
+void add_drain_and_resume(Command& program);
+
+void add_bench(Command& program);
+void add_load(Command& program);
+
+}  // namespace rbc::cli

@@ -1,0 +1,40 @@
+#include "cli/common/progress_bar.h"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <utility>
+
+#include "support/units.h"
+
+namespace rbc::cli {
+
+ProgressBar::ProgressBar()
+    : terminal_(isatty(STDERR_FILENO) != 0),
+      next_(std::chrono::steady_clock::now() + 2 * kInterval) {}
+
+bool ProgressBar::due() {
+  if (!terminal_ || std::chrono::steady_clock::now() < next_) return false;
+  next_ = std::chrono::steady_clock::now() + kInterval;
+  return true;
+}
+
+void ProgressBar::show(double done, double total, const std::string& what) {
+  if (!terminal_) return;
+  constexpr int kWidth = 24;
+  const double share = total > 0 ? std::clamp(done / total, 0.0, 1.0) : 0;
+  std::string bar(static_cast<std::size_t>(share * kWidth), '=');
+  bar += '>';
+  bar.resize(kWidth, ' ');
+  std::fprintf(stderr, "\r[%s] %3d%%  %s of %s %s\x1b[K", bar.c_str(),
+               static_cast<int>(100 * share), format_count(done).c_str(),
+               format_count(total).c_str(), what.c_str());
+  shown_ = true;
+}
+
+void ProgressBar::clear() {
+  if (std::exchange(shown_, false)) std::fputs("\r\x1b[K", stderr);
+}
+
+}  // namespace rbc::cli

@@ -1,0 +1,87 @@
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/common/key_files.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace rbc::cli {
+namespace {
+
+struct Options {
+  std::string folder;
+  std::string address = "127.0.0.1";
+  int port = wire::kDefaultPort;
+};
+
+constexpr std::string_view kDaemonSettings = R"(
+key_file: rbcd.key
+admitted_keys: admitted   # a folder with one file for each key; `rbc keygen` adds to it
+
+# The rest is optional, and SIGHUP reloads it. docs/configuration.md has every key.
+# default_deadline: 20s
+# scheduler:
+#   max_requests: 10000
+# tenants:
+#   default:
+#     weight: 1
+#     max_rate: 1000/s
+# log:
+#   format: json
+)";
+
+int run(const Options& options) {
+  const std::string& folder = options.folder;
+  for (const char* name : {"rbcd.yaml", "rbcd.key", "admitted", "worker.yaml", "worker.key",
+                           "client.yaml", "client.key"}) {
+    refuse_to_replace(folder + "/" + name);
+  }
+  create_private_folder(folder);
+  create_private_folder(folder + "/admitted");
+  const wire::Key secret = wire::generate_secret_key();
+  wire::create_key_file(folder + "/rbcd.key", secret);
+  create_private_file(folder + "/rbcd.yaml",
+                      "listen:\n  address: \"" + options.address +
+                          "\"\n  port: " + std::to_string(options.port) +
+                          "   # clients; workers, cancels and /metrics take the next three\n" +
+                          std::string(kDaemonSettings));
+
+  using enum wire::Role;
+  const int port = options.port;
+  Member member{{"worker", {kWorker}},
+                host_for(options.address),
+                {port, port + 1, port + 2, port + 3},
+                wire::public_key_of(secret)};
+  create_member(member, folder, folder + "/admitted");
+  member.identity = {"client", {kSubmitter, kGateway, kOperator}};
+  create_member(member, folder, folder + "/admitted");
+
+  const auto path = [&](const char* name) { return shell_word(folder + "/" + name); };
+  print(
+      "Created a pool. Start it, and look at it, with:\n"
+      "  rbcd --config " +
+      path("rbcd.yaml") +
+      "\n"
+      "  rbc-worker --config " +
+      path("worker.yaml") +
+      "\n"
+      "  rbc status --config " +
+      path("client.yaml") + "\n");
+  return kExitSuccess;
+}
+
+}  // namespace
+
+void add_init(Command& program) {
+  const auto options = std::make_shared<Options>();
+  program.subcommand("init", "Write the settings and fresh keys of a new pool")
+      .option("DIR", "FOLDER", "Where to write them", options->folder, Command::Need::kRequired)
+      .option("--port", "The first of the daemon's four ports (default: 7420)", options->port, 1,
+              wire::kHighestFirstPort)
+      .option("--address", "IP", "The address to listen on (default: 127.0.0.1)",
+              [options](const std::string& text) { options->address = wire::parse_host(text); })
+      .examples("  rbc init pool\n  rbc init /etc/rbc --address 192.0.2.10 --port 9000")
+      .action([options] { return run(*options); });
+}
+
+}  // namespace rbc::cli

@@ -1,0 +1,80 @@
+#include <algorithm>
+#include <memory>
+#include <stdexcept>
+
+#include "cli/commands.h"
+#include "cli/common/key_files.h"
+#include "daemon/settings.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace rbc::cli {
+namespace {
+
+struct Options {
+  std::string config;
+  wire::Identity identity;
+  std::string folder;
+  std::string host;
+};
+
+std::string parse_identifier(const std::string& name) {
+  if (!is_identifier(name)) throw std::invalid_argument(std::string(kIdentifierRule));
+  return name;
+}
+
+std::vector<wire::Role> parse_roles(const std::string& list) {
+  const std::vector<std::string>& names = wire::role_names();
+  std::vector<wire::Role> roles;
+  for (const std::string_view name : split(list, ", ")) {
+    const auto found = std::find(names.begin(), names.end(), lower_case(name));
+    if (found == names.end())
+      throw std::invalid_argument("unknown role " + quote(name) + "; " + suggest(name, names));
+    roles.push_back(static_cast<wire::Role>(found - names.begin()));
+  }
+  if (roles.empty()) throw std::invalid_argument("choose from " + join(names));
+  return roles;
+}
+
+int run(const Options& options) {
+  const daemon::Settings pool = daemon::load_settings(options.config);
+  const Member member{options.identity,
+                      options.host.empty() ? host_for(pool.listen.address) : options.host,
+                      pool.listen.ports, wire::public_key_of(pool.listen.secret_key)};
+  const std::string folder =
+      options.folder.empty() ? path_beside(options.config, ".") : options.folder;
+  const std::string path = create_member(member, folder, pool.admitted_folder);
+  print("Wrote " + printable(path) + " and " + member.identity.name +
+        ".key; hand both to their owner.\n"
+        "A running rbcd admits the key after SIGHUP.\n");
+  return kExitSuccess;
+}
+
+}  // namespace
+
+void add_keygen(Command& program) {
+  const auto options = std::make_shared<Options>();
+  program.subcommand("keygen", "Admit another worker or client")
+      .option(
+          "NAME", "TEXT", "The name of the key and of its files",
+          [options](const std::string& text) { options->identity.name = parse_identifier(text); },
+          Command::Need::kRequired)
+      .config(options->config)
+      .option(
+          "--role", "A,B", "What it may do: " + join(wire::role_names()),
+          [options](const std::string& text) { options->identity.roles = parse_roles(text); },
+          Command::Need::kRequired)
+      .option(
+          "--tenant", "NAME", "Whose share and limits it uses (default: default)",
+          [options](const std::string& text) { options->identity.tenant = parse_identifier(text); })
+      .option("--out", "FOLDER", "Where to write its files (default: beside rbcd.yaml)",
+              options->folder)
+      .option("--host", "HOST", "Where it finds the daemon (default: the listening address)",
+              [options](const std::string& text) { options->host = wire::parse_host(text); })
+      .examples(
+          "  rbc keygen node17 --config pool/rbcd.yaml --role worker\n"
+          "  rbc keygen physics --config pool/rbcd.yaml --role submitter --tenant physics")
+      .action([options] { return run(*options); });
+}
+
+}  // namespace rbc::cli

@@ -1,0 +1,84 @@
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/common/result_output.h"
+#include "cli/common/status_output.h"
+#include "protocol/wire/codec.h"
+#include "support/table.h"
+#include "support/text.h"
+#include "support/units.h"
+
+namespace rbc::cli {
+namespace {
+
+struct Options {
+  std::string config;
+  bool json = false;
+};
+
+Json to_json(const wire::Status::Worker& worker) {
+  Json schemes = Json::array();
+  for (const wire::SchemeRate& rate : worker.schemes()) {
+    schemes.push(Json::object()
+                     .set("scheme", rate.scheme())
+                     .set("kernel", rate.kernel())
+                     .set("candidates_per_second", rate.rate()));
+  }
+  Json object = Json::object();
+  object.set("name", worker.name()).set("backend", worker.backend()).set("state", worker.state());
+  if (!worker.reason().empty()) object.set("reason", worker.reason());
+  return object.set("hardware", worker.description())
+      .set("paced", worker.paced())
+      .set("leases", worker.leases())
+      .set("candidates", worker.candidates())
+      .set("busy_ms", json_milliseconds(wire::duration_of(worker.busy_ns())))
+      .set("schemes", schemes);
+}
+
+Json to_json(const wire::Status& status) {
+  Json outcomes = Json::object();
+  for (const wire::Status::Count& count : status.outcomes())
+    outcomes.set(count.outcome(), count.requests());
+  Json workers = Json::array();
+  for (const wire::Status::Worker& worker : status.workers()) workers.push(to_json(worker));
+  return Json::object()
+      .set("version", status.version())
+      .set("uptime_ms", json_milliseconds(wire::duration_of(status.uptime_ns())))
+      .set("requests_in_flight", status.requests_in_flight())
+      .set("outcomes", outcomes)
+      .set("workers", workers);
+}
+
+std::string to_text(const wire::Status& status) {
+  if (status.workers().empty()) return headline(status) + "No worker is connected.\n";
+  Table table({"WORKER", "BACKEND", "STATE", ">SCHEMES", ">LEASES", ">CANDIDATES", "HARDWARE"});
+  std::string notes;
+  for (const wire::Status::Worker& worker : status.workers()) {
+    table.add({worker.name(), worker.backend(), state_text(worker),
+               std::to_string(worker.schemes_size()), std::to_string(worker.leases()),
+               format_count(static_cast<double>(worker.candidates())), worker.description()});
+    if (!worker.reason().empty()) notes += printable(worker.name() + ": " + worker.reason()) + "\n";
+  }
+  return headline(status) + table.text() + notes;
+}
+
+int run(const Options& options) {
+  Connection connection(wire::load_endpoint(options.config));
+  const wire::Status status = fetch_status(connection);
+  print(options.json ? to_json(status).text() + "\n" : to_text(status));
+  return kExitSuccess;
+}
+
+}  // namespace
+
+void add_status(Command& program) {
+  const auto options = std::make_shared<Options>();
+  program.subcommand("status", "Show the pool's workers and requests")
+      .config(options->config)
+      .flag("--json", "Print JSON, with each worker's rates", options->json)
+      .examples(
+          "  rbc status --config pool/client.yaml\n  RBC_CONFIG=pool/client.yaml rbc status --json")
+      .action([options] { return run(*options); });
+}
+
+}  // namespace rbc::cli

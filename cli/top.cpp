@@ -1,0 +1,123 @@
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <map>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/common/status_output.h"
+#include "support/process.h"
+#include "support/table.h"
+#include "support/text.h"
+#include "support/units.h"
+
+namespace rbc::cli {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+struct Options {
+  std::string config;
+  std::chrono::nanoseconds interval = 1s;
+  int frames = 0;
+};
+
+/// A counter's growth, which is all of it if it has started again.
+double growth(std::uint64_t before, std::uint64_t now) {
+  return static_cast<double>(now >= before ? now - before : now);
+}
+
+std::string request_rates(const wire::Status& before, const wire::Status& now, double seconds) {
+  std::vector<std::string> rates;
+  for (int i = 0; i < std::min(before.outcomes_size(), now.outcomes_size()); ++i) {
+    const double rate = growth(before.outcomes(i).requests(), now.outcomes(i).requests()) / seconds;
+    rates.push_back(format_count(rate) + " " + now.outcomes(i).outcome());
+  }
+  return printable("Per second: " + join(rates)) + "\n\n";
+}
+
+/// The busiest first.
+std::string worker_rates(const wire::Status& before, const wire::Status& now, double seconds) {
+  std::map<std::string, const wire::Status::Worker*> earlier;
+  for (const wire::Status::Worker& worker : before.workers()) earlier[worker.name()] = &worker;
+  std::multimap<double, std::vector<std::string>, std::greater<>> rows;
+  for (const wire::Status::Worker& worker : now.workers()) {
+    const wire::Status::Worker& old =
+        earlier.contains(worker.name()) ? *earlier[worker.name()] : worker;
+    const double rate = growth(old.candidates(), worker.candidates()) / seconds;
+    const double busy = std::min(1.0, growth(old.busy_ns(), worker.busy_ns()) * 1e-9 / seconds);
+    rows.insert({rate,
+                 {worker.name(), worker.backend(), state_text(worker),
+                  std::to_string(std::lround(100 * busy)) + "%", format_count(rate),
+                  std::to_string(worker.leases())}});
+  }
+  Table table({"WORKER", "BACKEND", "STATE", ">BUSY", ">CANDIDATES/S", ">LEASES"});
+  for (auto& [rate, cells] : rows) table.add(std::move(cells));
+  return table.text();
+}
+
+std::string frame(const wire::Status& before, const wire::Status& now) {
+  const double seconds = std::max(1e-3, growth(before.uptime_ns(), now.uptime_ns()) * 1e-9);
+  return headline(now) + request_rates(before, now, seconds) + worker_rates(before, now, seconds);
+}
+
+/// On a terminal it replaces the frame before it, as far as the screen goes.
+void draw(const std::string& text) {
+  winsize screen{};
+  if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &screen) != 0) return print(text + "\n");
+  std::size_t end = 0;
+  for (int row = 1; (screen.ws_row == 0 || row < screen.ws_row) && end < text.size(); ++row) {
+    end = text.find('\n', end) + 1;
+  }
+  print("\x1b[H\x1b[J" + text.substr(0, end));
+}
+
+int run(const Options& options) {
+  Connection connection(wire::load_endpoint(options.config));
+  const Doorbell doorbell;
+  Signals signals({SIGINT, SIGTERM}, doorbell);
+  wire::Status before = fetch_status(connection);
+  for (int drawn = 0; options.frames == 0 || drawn < options.frames; ++drawn) {
+    const auto due = Clock::now() + (drawn == 0 ? std::min<Clock::duration>(options.interval, 250ms)
+                                                : options.interval);
+    while (Clock::now() < due) {
+      connection.poll(due - Clock::now(), {doorbell.descriptor()});
+      if (signals.take_stop()) return kExitSuccess;
+    }
+    if (connection.outage()) {
+      draw(*connection.outage() + "\n");
+      continue;
+    }
+    try {
+      wire::Status now = fetch_status(connection);
+      draw(frame(before, now));
+      before = std::move(now);
+    } catch (const ConnectionError& outage) {
+      draw(std::string(outage.what()) + "\n");
+    }
+  }
+  return kExitSuccess;
+}
+
+}  // namespace
+
+void add_top(Command& program) {
+  const auto options = std::make_shared<Options>();
+  program.subcommand("top", "Watch the pool live")
+      .config(options->config)
+      .option("--interval", "TIME", "Between frames (default: 1s)",
+              [options](const std::string& text) {
+                options->interval = std::max<Clock::duration>(parse_duration(text), 50ms);
+              })
+      .option("--frames", "Stop after this many (default: at Ctrl-C)", options->frames, 1,
+              1'000'000'000)
+      .examples(
+          "  rbc top --config pool/client.yaml\n  rbc top --config pool/client.yaml --frames 1")
+      .action([options] { return run(*options); });
+}
+
+}  // namespace rbc::cli

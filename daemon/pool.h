@@ -1,0 +1,85 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <map>
+#include <string>
+#include <unordered_map>
+
+#include "daemon/history.h"
+#include "daemon/metrics.h"
+#include "daemon/roster.h"
+#include "daemon/settings.h"
+#include "daemon/worker_port.h"
+#include "protocol/request/request.h"
+#include "scheduler/core/scheduler.h"
+
+namespace rbc::daemon {
+
+/// The scheduler's clock.
+scheduler::Time now();
+
+/// The scheduler and the secrets that it never sees. It holds the seeds of live requests, carries
+/// out the scheduler's commands, and judges every hit.
+class Pool final : private scheduler::Commands {
+ public:
+  struct Submission {
+    std::string tenant;
+    /// Explained to operators only, because its distance says something about a device.
+    bool confidential = false;
+    /// Called once, perhaps before submit() returns. It must not call back into the pool.
+    std::function<void(const Result&)> on_result;
+  };
+
+  /// `settings` may change under it; call on_settings() when it has.
+  Pool(const Settings& settings, WorkerPort& port, Roster& roster, Metrics& metrics);
+
+  /// Takes a valid request.
+  RequestId submit(const Request& request, Submission submission);
+  /// Passes a report on with only those of `claimed` that the plain evaluation bears out.
+  void on_report(WorkerId worker, PartId part, scheduler::Report report,
+                 std::span<const Hit> claimed);
+  void on_settings();
+
+  /// From now on new requests are rejected.
+  void stop_admitting() { admitting_ = false; }
+  [[nodiscard]] bool admitting() const { return admitting_; }
+  void fail_all(const std::string& reason);
+
+  scheduler::Scheduler& scheduler() { return scheduler_; }
+  [[nodiscard]] const scheduler::Scheduler& scheduler() const { return scheduler_; }
+  [[nodiscard]] const History& history() const { return history_; }
+  [[nodiscard]] scheduler::Duration uptime() const { return now() - started_; }
+  /// Since the start, in the order of Outcome.
+  [[nodiscard]] const auto& outcomes() const { return outcomes_; }
+
+ private:
+  struct LiveRequest {
+    Submission submission;
+    std::vector<Part> parts;
+  };
+
+  void plant(const scheduler::Probe& probe) override;
+  void grant(const scheduler::Grant& grant) override;
+  void revoke(WorkerId worker, LeaseId lease) override;
+  void release(PartId part, std::span<const WorkerId> holders) override;
+  void answer(const scheduler::Verdict& verdict) override;
+  void lease_ended(const scheduler::LeaseRecord& record) override;
+  void quarantined(WorkerId worker, const std::string& reason) override;
+
+  const Settings& settings_;
+  WorkerPort& port_;
+  Roster& roster_;
+  Metrics& metrics_;
+  History history_;
+  const scheduler::Time started_ = now();
+  bool admitting_ = true;
+  std::uint64_t last_request_;
+  std::map<RequestId, LiveRequest> requests_;
+  /// Parts that workers hold, of requests and of probes alike.
+  std::unordered_map<PartId, Part> parts_;
+  std::array<std::uint64_t, kOutcomeNames.size()> outcomes_{};
+  scheduler::Scheduler scheduler_;
+};
+
+}  // namespace rbc::daemon

@@ -1,0 +1,23 @@
+set(protos client common worker)
+
+foreach(proto IN LISTS protos)
+  list(APPEND definitions ${CMAKE_CURRENT_SOURCE_DIR}/${proto}.proto)
+  list(APPEND generated ${CMAKE_CURRENT_BINARY_DIR}/${proto}.pb.cc
+                        ${CMAKE_CURRENT_BINARY_DIR}/${proto}.pb.h)
+endforeach()
+add_custom_command(
+  OUTPUT ${generated}
+  COMMAND protobuf::protoc -I ${PROJECT_SOURCE_DIR} --cpp_out ${PROJECT_BINARY_DIR} ${definitions}
+  DEPENDS ${definitions})
+add_custom_target(wire_sources DEPENDS ${generated})
+add_dependencies(generated_sources wire_sources)
+
+rbc_library(rbc_messages SOURCES ${generated} PUBLIC protobuf::libprotobuf-lite)
+add_dependencies(rbc_messages wire_sources)
+target_include_directories(rbc_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${PROJECT_BINARY_DIR}>)
+target_compile_options(rbc_messages PRIVATE -w -O1)
+
+rbc_library(rbc_wire
+  SOURCES allow_list.cpp codec.cpp endpoint.cpp keys.cpp link.cpp server.cpp socket.cpp
+  PUBLIC rbc_config rbc_messages rbc_request
+  PRIVATE PkgConfig::zmq)

@@ -1,0 +1,1 @@
+rbc_library(rbc_scheduler_settings SOURCES read_settings.cpp PUBLIC rbc_config rbc_scheduler)

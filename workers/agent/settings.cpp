@@ -1,0 +1,59 @@
+#include "workers/agent/settings.h"
+
+#include "config/log_settings.h"
+#include "config/yaml.h"
+#include "protocol/schemes/scheme.h"
+#include "protocol/wire/codec.h"
+#include "support/process.h"
+#include "support/units.h"
+#include "workers/backend/paced.h"
+
+namespace rbc::agent {
+namespace {
+
+std::string parse_scheme(const std::string& name) { return std::string(scheme_named(name).name); }
+
+BackendOptions read_backend(const config::Section& file) {
+  BackendOptions backend;
+  if (const auto value = file.find("backend"))
+    backend.name = backend_names()[value->choice(backend_names())];
+  if (const auto value = file.find("threads"))
+    backend.threads = static_cast<int>(value->integer(1, kMaxThreads));
+  if (const auto value = file.find("kernel")) backend.kernel = value->text();
+  if (const auto value = file.find("pace")) {
+    backend.pace =
+        value->parse([](const std::string& text) { return checked_pace(parse_rate(text)); });
+  }
+  return backend;
+}
+
+}  // namespace
+
+Settings load_settings(const std::string& path) {
+  const config::Section file = config::load(path).section(
+      {"daemon", "key_file", "name", "backend", "threads", "kernel", "pace", "schemes", "log"});
+  Settings settings{.endpoint = wire::read_endpoint(file),
+                    .name = host_name(),
+                    .backend = read_backend(file),
+                    .log = config::read_log_settings(file)};
+  if (const auto value = file.find("name")) settings.name = value->parse(wire::parse_worker_name);
+  if (const auto list = file.find("schemes")) {
+    for (const config::Value& scheme : list->list())
+      settings.schemes.push_back(scheme.parse(parse_scheme));
+  }
+  return settings;
+}
+
+void add_worker_flags(Command& command, Settings& settings) {
+  command.option(
+      "--name", "NAME", "Its name in the pool (default: the host's)",
+      [&settings](const std::string& name) { settings.name = wire::parse_worker_name(name); });
+  add_backend_flags(command, settings.backend);
+  command
+      .option("--schemes", "A,B", "Offer only these schemes (default: all)",
+              [&settings](const std::string& list) { settings.schemes = parse_scheme_list(list); })
+      .option("--walltime", "TIME", "Leave the pool before this much time has passed, such as 2h",
+              [&settings](const std::string& text) { settings.walltime = parse_duration(text); });
+}
+
+}  // namespace rbc::agent

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/wire/endpoint.h"
+#include "support/command.h"
+#include "support/log.h"
+#include "workers/backends/backends.h"
+
+namespace rbc::agent {
+
+/// worker.yaml and the flags that override it.
+struct Settings {
+  wire::Endpoint endpoint;
+  std::string name;
+  BackendOptions backend;
+  /// Those to offer; every scheme of the back end if empty.
+  std::vector<std::string> schemes;
+  /// The agent has left the pool when this much time has passed since it started.
+  std::optional<std::chrono::nanoseconds> walltime;
+  log::Settings log;
+};
+
+/// Throws std::invalid_argument with the file and line of the first fault.
+Settings load_settings(const std::string& path);
+
+/// Declares the flags that override the file. Declare --config before them.
+void add_worker_flags(Command& command, Settings& settings);
+
+}  // namespace rbc::agent

@@ -5,6 +5,7 @@ project(rbc-pool VERSION 0.1.0 LANGUAGES C CXX
 include(cmake/Toolchain.cmake)
 include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
 
 file(GLOB components CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
      support/CMakeLists.txt config/CMakeLists.txt protocol/*/CMakeLists.txt

@@ -68,6 +68,8 @@ class Backend {
   [[nodiscard]] virtual std::string name() const = 0;
   /// The hardware in use, for people: "16 threads".
   [[nodiscard]] virtual std::string description() const = 0;
+  /// The GPUs of this machine that it uses, as NVML names them.
+  [[nodiscard]] virtual std::vector<std::string> gpu_uuids() const { return {}; }
   [[nodiscard]] virtual std::vector<std::string> schemes() const = 0;
   /// Readies one of schemes(); the first call self-tests and may take some milliseconds.
   /// Throws std::runtime_error if the scheme cannot be searched correctly here.

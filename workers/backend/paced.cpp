@@ -54,6 +54,7 @@ class PacedBackend final : public Backend {
   [[nodiscard]] std::string description() const override {
     return inner()->description() + ", paced to " + format_count(pace_) + "/s";
   }
+  [[nodiscard]] std::vector<std::string> gpu_uuids() const override { return inner()->gpu_uuids(); }
   [[nodiscard]] std::vector<std::string> schemes() const override { return inner()->schemes(); }
   Capability prepare(const std::string& scheme) override { return inner()->prepare(scheme); }
 

@@ -8,9 +8,11 @@
 #include "support/text.h"
 #include "support/units.h"
 #include "workers/backend/paced.h"
+#include "workers/backends/gpu_hooks.h"
 #include "workers/backends/reference.h"
 #include "workers/cpu/kernel_choice.h"
 #include "workers/cpu/thread_backend.h"
+#include "workers/cuda/gpu_choice.h"
 #include "workers/kernels/bitsliced/kernels.h"
 
 namespace rbc {
@@ -18,6 +20,7 @@ namespace {
 
 std::unique_ptr<Backend> on_threads(const std::vector<Kernel>& kernels,
                                     const BackendOptions& options, const BackendHooks& hooks) {
+  if (!options.gpus.empty()) hooks.warn("gpus has no effect: only the cuda back end uses GPUs");
   return make_thread_backend(
       options.name, options.kernel.empty() ? kernels : only_variant(kernels, options.kernel),
       place_threads(options.threads, options.share), hooks);
@@ -25,6 +28,13 @@ std::unique_ptr<Backend> on_threads(const std::vector<Kernel>& kernels,
 
 std::unique_ptr<Backend> make_cpu(const BackendOptions& options, const BackendHooks& hooks) {
   return on_threads(cpu_kernels(), options, hooks);
+}
+
+std::unique_ptr<Backend> make_cuda(const BackendOptions& options, const BackendHooks& hooks) {
+  const cuda::Devices chosen = cuda::choose_gpus(cuda::visible_gpus(), options.gpus);
+  return cuda::make_gpu_backend(
+      cuda::share_of_gpus(chosen, options.share.index, options.share.count), hooks,
+      standard_gpu_hooks());
 }
 
 std::unique_ptr<Backend> make_apu(const BackendOptions& options, const BackendHooks& hooks) {
@@ -42,6 +52,7 @@ struct Row {
 
 constexpr std::array kBackends = {
     Row{"cpu", make_cpu},
+    Row{"cuda", make_cuda},
     Row{"apu", make_apu},
     Row{"reference", make_reference},
 };
@@ -69,6 +80,8 @@ void add_backend_flags(Command& command, BackendOptions& options) {
               [&options](const std::string& name) { options.name = row_named(name).name; })
       .option("--threads", "Search threads (default: every processor that it may use)",
               options.threads, 1, kMaxThreads)
+      .option("--gpus", "LIST", "For cuda: indices or UUIDs, such as 0,2 (default: all)",
+              options.gpus)
       .option("--kernel", "NAME", "Force a kernel, such as baseline or avx2 (default: the fastest)",
               options.kernel)
       .option(

@@ -21,6 +21,9 @@ struct BackendOptions {
   int threads = 0;
   /// Forces a kernel variant, or an instruction set, instead of the fastest.
   std::string kernel;
+  /// For cuda: indices or UUIDs; see choose_gpus(). Empty: all.
+  std::string gpus;
+  /// Divides the processors, or the GPUs.
   CpuShare share;
   /// Holds the back end to this many candidates per second; see paced().
   std::optional<double> pace;

@@ -1,6 +1,7 @@
 #include "workers/cpu/placement.h"
 
 #include <hwloc.h>
+#include <hwloc/linux.h>
 
 #include <algorithm>
 #include <climits>
@@ -27,6 +28,12 @@ hwloc_topology_t topology() {
     return made;
   }();
   return loaded;
+}
+
+CpuSet members(const Bitmap& set) {
+  CpuSet cpus;
+  for (int cpu = -1; (cpu = hwloc_bitmap_next(set.get(), cpu)) >= 0;) cpus.push_back(cpu);
+  return cpus;
 }
 
 /// The quota in one cgroup's folder. "max" and -1 mean none.
@@ -82,10 +89,17 @@ std::vector<CpuSet> place_threads(int threads, CpuShare share) {
   for (int i = 0; i < std::ssize(sets); ++i) {
     const Bitmap set(sets[i], hwloc_bitmap_free);
     if (i / threads != share.index) continue;
-    CpuSet& cpus = placed.emplace_back();
-    for (int cpu = -1; (cpu = hwloc_bitmap_next(set.get(), cpu)) >= 0;) cpus.push_back(cpu);
+    placed.push_back(members(set));
   }
   return placed;
+}
+
+CpuSet cpus_near(const std::string& pci_address, const std::string& root) {
+  const Bitmap set(hwloc_bitmap_alloc(), hwloc_bitmap_free);
+  const std::string path = root + "/sys/bus/pci/devices/" + pci_address + "/local_cpus";
+  if (hwloc_linux_read_path_as_cpumask(path.c_str(), set.get()) != 0) return {};
+  hwloc_bitmap_and(set.get(), set.get(), hwloc_topology_get_topology_cpuset(topology()));
+  return members(set);
 }
 
 void bind_this_thread(const CpuSet& cpus) {

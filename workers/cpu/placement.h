@@ -21,6 +21,10 @@ struct CpuShare {
 /// With `threads` 0: one thread for each processor of the share, but no more than the CPU quota.
 std::vector<CpuSet> place_threads(int threads, CpuShare share = {});
 
+/// The processors that this process may use and that are near a PCI device, such as "0000:3b:00.0".
+/// Empty if there is none or the system does not say. `root` stands for "/".
+CpuSet cpus_near(const std::string& pci_address, const std::string& root = "");
+
 /// Binds the calling thread. It stays unbound if the system refuses.
 void bind_this_thread(const CpuSet& cpus);
 

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "workers/cuda/device.h"
+
+namespace rbc::cuda {
+
+/// The GPUs that `list` names, in its order. It is empty or "all", or has indices and UUIDs between
+/// commas or spaces; a UUID that keeps its "GPU-" may be cut short. Throws std::invalid_argument
+/// unless each entry names one GPU that no other entry does.
+Devices choose_gpus(const Devices& visible, std::string_view list);
+
+/// The GPUs of process `index` out of `count` that see the same ones. They share a GPU only if
+/// there are more processes than GPUs.
+Devices share_of_gpus(const Devices& devices, int index, int count);
+
+}  // namespace rbc::cuda

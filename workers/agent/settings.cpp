@@ -19,6 +19,10 @@ BackendOptions read_backend(const config::Section& file) {
     backend.name = backend_names()[value->choice(backend_names())];
   if (const auto value = file.find("threads"))
     backend.threads = static_cast<int>(value->integer(1, kMaxThreads));
+  if (const auto list = file.find("gpus")) {
+    if (list->list().empty()) list->fail("name at least one GPU, or say all");
+    for (const config::Value& gpu : list->list()) backend.gpus += gpu.text() + " ";
+  }
   if (const auto value = file.find("kernel")) backend.kernel = value->text();
   if (const auto value = file.find("pace")) {
     backend.pace =
@@ -30,8 +34,9 @@ BackendOptions read_backend(const config::Section& file) {
 }  // namespace
 
 Settings load_settings(const std::string& path) {
-  const config::Section file = config::load(path).section(
-      {"daemon", "key_file", "name", "backend", "threads", "kernel", "pace", "schemes", "log"});
+  const config::Section file =
+      config::load(path).section({"daemon", "key_file", "name", "backend", "threads", "gpus",
+                                  "kernel", "pace", "schemes", "log"});
   Settings settings{.endpoint = wire::read_endpoint(file),
                     .name = host_name(),
                     .backend = read_backend(file),

@@ -2,6 +2,7 @@ rbc_program(rbc
   SOURCES
     main.cpp
     bench.cpp
+    bench_variants.cpp
     drain.cpp
     explain.cpp
     init.cpp
@@ -21,4 +22,4 @@ rbc_program(rbc
     common/result_output.cpp
     common/simulated_puf.cpp
     common/status_output.cpp
-  LIBRARIES rbc_backends rbc_client rbc_daemon_settings nlohmann_json::nlohmann_json)
+  LIBRARIES rbc_apu rbc_backends rbc_client rbc_daemon_settings nlohmann_json::nlohmann_json)

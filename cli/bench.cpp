@@ -2,6 +2,7 @@
 #include <memory>
 #include <stdexcept>
 
+#include "cli/bench_variants.h"
 #include "cli/commands.h"
 #include "cli/common/progress_bar.h"
 #include "protocol/schemes/scheme.h"
@@ -23,6 +24,7 @@ struct Options {
   BackendOptions backend;
   std::vector<std::string> schemes;
   std::chrono::nanoseconds time = std::chrono::milliseconds(300);
+  bool variants = false;
   bool json = false;
 };
 
@@ -75,7 +77,22 @@ std::string to_text(const Backend& backend, const std::vector<Row>& rows) {
   return backend.name() + ", " + backend.description() + "\n" + table.text();
 }
 
+int run_variants(const Options& options) {
+  if (std::ranges::any_of(options.schemes, [](const auto& name) { return name != "aes256"; })) {
+    throw std::invalid_argument("--variants times only aes256; leave out --scheme");
+  }
+  const BackendOptions& backend = options.backend;
+  if (backend.threads > 1 || backend.pace || (backend.name != "cpu" && backend.name != "apu")) {
+    throw std::invalid_argument(
+        "--variants runs on one thread of the CPU at full speed; leave out --backend, --threads "
+        "and --pace");
+  }
+  print(bench_variants(backend.kernel, options.time, options.json));
+  return kExitSuccess;
+}
+
 int run(const Options& options) {
+  if (options.variants) return run_variants(options);
   const Doorbell doorbell;
   const auto backend = make_backend(options.backend, doorbell);
   const std::vector<Row> rows = measure_all(options, *backend, doorbell);
@@ -95,11 +112,14 @@ void add_bench(Command& program) {
   command
       .option("--time", "TIME", "How long to measure each (default: 300ms)",
               [options](const std::string& text) { options->time = parse_duration(text); })
+      .flag("--variants", "Find the fastest mix of word-parallel and bit-serial AES",
+            options->variants)
       .flag("--json", "Print JSON", options->json)
       .examples(
           "  rbc bench\n"
           "  rbc bench --scheme aes256 --threads 1 --json\n"
-          "  rbc bench --scheme aes256 --threads 1 --backend reference")
+          "  rbc bench --scheme aes256 --threads 1 --backend reference\n"
+          "  rbc bench --variants --kernel avx2")
       .action([options] { return run(*options); });
 }
 

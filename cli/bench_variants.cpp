@@ -62,14 +62,14 @@ void check(AesMix& mix, const std::vector<Seed>& keys, const Run& run) {
   }
 }
 
-Selection select(const Engine& engine) {
+Selection select(const Engine& engine, std::chrono::nanoseconds time) {
   std::vector<Seed> keys(AesMix::size(engine));
   std::minstd_rand random(1);
   for (Seed& key : keys) std::generate(key.bytes.begin(), key.bytes.end(), std::ref(random));
   AesMix mix(engine, keys);
 
   const std::vector<int> program = aes_program();
-  Selection selection{kernel_name(engine), AesMix::size(engine), time_parts(mix)};
+  Selection selection{kernel_name(engine), AesMix::size(engine), time_parts(mix, time)};
   selection.runs = {{"mix", cheapest_path(selection.costs, program)}};
   for (const Form form : {kWordParallel, kBitSerial}) {
     selection.runs.push_back({kFormNames[form], pure_path(program, form)});
@@ -80,7 +80,7 @@ Selection select(const Engine& engine) {
     run.predicted = path_cost(selection.costs, run.path);
     paths.push_back(run.path);
   }
-  const std::vector<double> measured = time_paths(mix, paths);
+  const std::vector<double> measured = time_paths(mix, paths, time);
   for (std::size_t i = 0; i < paths.size(); ++i) selection.runs[i].measured = measured[i];
   return selection;
 }
@@ -171,8 +171,8 @@ std::string to_text(const Selection& selection) {
 
 }  // namespace
 
-std::string bench_variants(const std::string& kernel, bool json) {
-  const Selection selection = select(engine_named(kernel));
+std::string bench_variants(const std::string& kernel, std::chrono::nanoseconds time, bool json) {
+  const Selection selection = select(engine_named(kernel), time);
   return json ? to_json(selection).text() + "\n" : to_text(selection);
 }
 

@@ -23,7 +23,7 @@ void Delay::observe(double seconds) {
   seconds = std::max(seconds, 0.0);
   const double known = seconds_.value_or(seconds);
   const double believed = std::min(seconds, 4 * known + 0.001);
-  seconds_ = known + (believed - known) * (believed < known ? 0.5 : 0.125);
+  seconds_ = known + (believed - known) * (believed < known ? readiness_ : 0.125);
 }
 
 CostModel::CostModel(const SchemeRate& calibration)

@@ -23,13 +23,14 @@ struct ShellRates {
 /// sample readily, and a longer one as it is repeated.
 class Delay {
  public:
-  Delay() = default;
-  explicit Delay(double seconds) : seconds_(seconds) {}
+  /// A shorter sample moves it this share of the way.
+  explicit Delay(double readiness) : readiness_(readiness) {}
 
   void observe(double seconds);
   [[nodiscard]] double seconds() const { return seconds_.value_or(0); }
 
  private:
+  double readiness_;
   std::optional<double> seconds_;
 };
 
@@ -78,7 +79,7 @@ class CostModel {
   /// How many shells the calibration named; none if the rate is the same in all.
   int named_shells_;
   Index granularity_;
-  Delay setup_{0};
+  Delay setup_{1};
   std::optional<double> watts_;
 };
 

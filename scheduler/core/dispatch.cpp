@@ -164,7 +164,7 @@ void Scheduler::State::serve_in_turn() {
   Part& part = **std::ranges::find_if(request->parts, [](const Part* unfinished) {
     return unfinished != nullptr && !unfinished->coverage.complete();
   });
-  if (part.open_leases > 0) return;
+  if (part.open_leases > 0 || !part.coverage.has_work()) return;
 
   Coverage& coverage = part.coverage;
   const int stage = coverage.stage();

@@ -14,6 +14,8 @@ constexpr std::size_t kMostRanges = 512;
 constexpr double kShortestLease = 0.002;
 /// What one more lease is taken to cost the daemon, which all requests share.
 constexpr double kSecondsPerGrant = 200e-6;
+/// A worker that is slow to start a lease gets leases of this many times that.
+constexpr double kSetupsPerLease = 40;
 /// Most seeds lie within these stages, so one lease for them is worth a little time.
 constexpr int kLastOpeningStage = 2;
 /// A lease grows by up to this factor rather than leave a crumb.
@@ -30,10 +32,11 @@ Budget budget_for(const Part& part, const Skill& skill, double full, double avai
   // Splitting w seconds of work into leases of t takes t + (w / t) * kSecondsPerGrant.
   const double stage_work = static_cast<double>(binomial(part.request->bits, coverage.stage())) /
                             pool_rate * static_cast<double>(skill.roster.size());
-  const double least =
-      std::min(full / 2, std::max({kShortestLease, 4 * setup, skill.worker.round_trip.seconds(),
-                                   std::min(std::sqrt(stage_work * kSecondsPerGrant), full / 5)}));
-  const double most = std::clamp(25 * setup, full, 4 * full);
+  const double for_messages =
+      std::max({kShortestLease, skill.worker.round_trip.seconds(),
+                std::min(std::sqrt(stage_work * kSecondsPerGrant), full / 5)});
+  const double least = std::max(std::min(for_messages, full / 2), std::min(4 * setup, 2 * full));
+  const double most = std::clamp(kSetupsPerLease * setup, full, 10 * full);
 
   // When other parts wait, a worker that ends early has theirs to go on with.
   const auto sharers = static_cast<double>(part.line->parts.size());
@@ -98,7 +101,7 @@ std::vector<Range> carve_tail(std::vector<Range>& ranges, const CostModel& cost,
     seconds -= cost.seconds(tail.back());
     if (!last.empty()) break;
     ranges.pop_back();
-  } while (!ranges.empty() && seconds > 0);
+  } while (!ranges.empty() && seconds > 0 && tail.size() < kMostRanges);
   std::ranges::reverse(tail);
   return tail;
 }

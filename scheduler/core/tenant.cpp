@@ -10,6 +10,12 @@
 namespace rbc::scheduler {
 namespace {
 
+/// Leads and lags in pool time, as multiples of the slack. A tenant that comes back from idle goes
+/// before the others' long searches and not before their urgent work.
+constexpr double kUrgentLead = 2;
+constexpr double kIdleLag = 1.5;
+constexpr double kMostLag = 3;
+
 std::string number(double value) {
   std::array<char, 32> text{};
   std::snprintf(text.data(), text.size(), "%g", value);
@@ -59,7 +65,8 @@ std::optional<Refusal> Tenant::refusal(Time now, const RequestSpec& request) con
 }
 
 void Tenant::on_admitted(Time now) {
-  ++in_flight_;
+  if (in_flight_++ == 0)
+    usage_ = std::max(usage_, clock_.usage - kIdleLag * clock_.slack / settings_.weight);
   spent_ = settings_.max_rate ? burst_of(settings_) - allowance(now) + 1 : 0;
   admitted_ = now;
 }
@@ -72,7 +79,7 @@ void Tenant::on_answered(Duration elapsed) {
 Duration Tenant::turnover() const { return from_seconds(std::clamp(mean_elapsed_ / 2, 0.01, 5.0)); }
 
 double Tenant::usage() const {
-  return std::max(usage_, clock_.usage - 2 * clock_.slack / settings_.weight);
+  return std::max(usage_, clock_.usage - kMostLag * clock_.slack / settings_.weight);
 }
 
 void Tenant::charge(double pool_seconds) {
@@ -83,9 +90,9 @@ void Tenant::charge(double pool_seconds) {
 
 void Tenant::refund(double pool_seconds) { usage_ -= pool_seconds / settings_.weight; }
 
-bool Tenant::ahead_of(const Tenant& other) const {
+bool Tenant::ahead_of(const Tenant& other, bool urgent) const {
   const double weight = std::max(settings_.weight, other.settings_.weight);
-  return (usage() - other.usage()) * weight > clock_.slack;
+  return (usage() - other.usage()) * weight > clock_.slack * (urgent ? kUrgentLead : 1);
 }
 
 }  // namespace rbc::scheduler

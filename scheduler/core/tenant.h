@@ -42,8 +42,9 @@ class Tenant {
   [[nodiscard]] double usage() const;
   void charge(double pool_seconds);
   void refund(double pool_seconds);
-  /// Whether it has had clearly more than its share, compared with `other`.
-  [[nodiscard]] bool ahead_of(const Tenant& other) const;
+  /// Whether it has had so much more than its share, compared with `other`, that its work must wait
+  /// for the other's. It is allowed a longer lead for work that is `urgent`.
+  [[nodiscard]] bool ahead_of(const Tenant& other, bool urgent) const;
 
   [[nodiscard]] Distances& distances() { return distances_; }
   [[nodiscard]] const Distances& distances() const { return distances_; }

@@ -12,6 +12,9 @@ constexpr double kMostLeases = 48;
 /// Leaves room in the priorities for many later leases between two neighbours.
 constexpr double kPriorityGap = 0x1p24;
 
+/// Work that finds eight seeds or more per second of the pool.
+constexpr Level kUrgentLevel = 3;
+
 double load_of(const Lease& lease, double horizon) {
   return std::max(lease.seconds_left * lease.chance_needed, horizon / kMostLeases);
 }
@@ -19,8 +22,8 @@ double load_of(const Lease& lease, double horizon) {
 bool may_overtake(const Claim& claim, const Lease& held) {
   if (held.part == claim.part) return claim.stage < held.stage;
   if (claim.tenant != held.tenant && claim.tenant != nullptr && held.tenant != nullptr) {
-    if (claim.tenant->ahead_of(*held.tenant)) return false;
-    if (held.tenant->ahead_of(*claim.tenant)) return true;
+    if (claim.tenant->ahead_of(*held.tenant, claim.level >= kUrgentLevel)) return false;
+    if (held.tenant->ahead_of(*claim.tenant, held.rank.level >= kUrgentLevel)) return true;
   }
   // Levels are rounded, so neighbours may be equals.
   return claim.level > held.rank.level + 1;

@@ -96,7 +96,7 @@ struct Worker {
   Backlog backlog;
   /// The leases, open or closed, whose last report has not come.
   std::vector<Lease*> owed;
-  Delay round_trip;
+  Delay round_trip{0.5};
   /// Its last progress, or when it was given work after owing nothing.
   Time active{};
 

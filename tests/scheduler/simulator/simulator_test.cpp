@@ -161,6 +161,12 @@ TEST(Service, ALongSearchKeepsADistantWorkerBusy) {
   }
 }
 
+TEST(Service, AWorkerThatIsSlowToStartALeaseGetsLongOnes) {
+  Pool pool = uniform_pool(1, kBall5 / 10);
+  pool.workers[0].overhead = 8ms;
+  EXPECT_LT(in_seconds(run_one(pool, arrival_at(0, std::nullopt, 5, 20)).elapsed), 10 / 0.95);
+}
+
 TEST(Service, SmallRequestsOnABusyPoolTakeOneLeaseEach) {
   Random random(1);
   std::vector<Arrival> arrivals;
@@ -199,6 +205,19 @@ TEST(Tenants, GetTheirWeightsWhateverTheirRequestsCost) {
       EXPECT_NEAR(share / (1 - share) / weight, 1, 0.05) << first << second << " at " << weight;
     }
   }
+}
+
+TEST(Tenants, SmallRequestsStayQuickWhileBothFlood) {
+  Random random(1);
+  std::vector<Arrival> arrivals;
+  for (int i = 0; i < 3000; ++i) {
+    arrivals.push_back(arrival_at(i / 30.0, seed_at_distance(random, 256, i % 4), 3, 2));
+    if (i % 30 != 0) continue;
+    arrivals.push_back(arrival_at(i / 30.0, std::nullopt, 5, 20));
+    if (i % 60 != 0) arrivals.back().request.tenant = "other";
+  }
+  Script script(std::move(arrivals));
+  EXPECT_LT(service_of(script, simulate(uniform_pool(2, 1.5e8), script)).p99, 0.03);
 }
 
 TEST(Energy, SlackIsSpentOnTheThriftiestWorker) {

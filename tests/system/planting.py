@@ -40,11 +40,11 @@ def respond(scheme, seed, salt=b""):
     return {"response": response.hex(), "plaintext": plaintext.hex(), **inputs}
 
 
-def planted(bits, scheme="sha1", salt=b"", **fields):
+def planted(flips, scheme="sha1", salt=b"", **fields):
     """A request whose device has flipped these bits, and that device's seed as hex."""
     reference = _random.randbytes(32)
-    seed = flipped(reference, bits)
-    request = {"scheme": scheme, "seed": reference.hex(), "max_distance": len(bits)}
+    seed = flipped(reference, flips)
+    request = {"scheme": scheme, "seed": reference.hex(), "max_distance": len(flips)}
     return request | respond(scheme, seed, salt) | fields, seed.hex()
 
 

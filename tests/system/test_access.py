@@ -1,0 +1,151 @@
+"""Who may say what, and what becomes of an admitted peer that breaks the protocol."""
+
+import pytest
+import zmq
+from harness import Pool, wait_for
+from planting import planted, unmatched
+from raw_wire import Peer, message_type, search_body
+
+# For every call there is: the roles that may make it.
+ALLOWED = {
+    "hello": {"submitter", "gateway", "operator"},
+    "search": {"submitter"},
+    "cancel": {"submitter"},
+    "get_progress": {"submitter"},
+    "get_status": {"submitter", "operator"},
+    "explain": {"submitter", "operator"},
+    "drain": {"operator"},
+    "resume": {"operator"},
+}
+
+
+@pytest.fixture(scope="module")
+def pool(tmp_path_factory):
+    with Pool(tmp_path_factory.mktemp("access") / "pool") as made:
+        for role in ("submitter", "gateway", "operator"):
+            made.keygen(role, role)
+        made.keygen("rival", "submitter", "--tenant", "rival")
+        made.start().add_worker("a", "--schemes", "sha1")
+        yield made
+
+
+def client(pool, name="submitter", **options):
+    return Peer(pool.folder / f"{name}.yaml", pool.port, **options)
+
+
+def assert_others_are_served(pool):
+    request, seed = planted([1, 2])
+    assert pool.submit([request])[0]["seed"] == seed
+
+
+def test_every_role_against_every_call(pool):
+    calls = [field.name for field in message_type("Call").DESCRIPTOR.oneofs_by_name["body"].fields]
+    permitted = {call: set() for call in calls}
+    for role in ("submitter", "gateway", "operator"):
+        with client(pool, role) as peer:
+            for call in calls:
+                if "lacks the role" not in peer.call(**{call: {}}).refusal.reason:
+                    permitted[call].add(role)
+    assert permitted == ALLOWED
+
+
+@pytest.mark.parametrize("name", ["worker", "submitter", "gateway", "operator"])
+@pytest.mark.parametrize(("offset", "kind"), [(0, zmq.DEALER), (1, zmq.DEALER), (2, zmq.SUB)])
+def test_each_port_admits_its_roles_only(pool, name, offset, kind):
+    with Peer(pool.folder / f"{name}.yaml", pool.port + offset, kind) as peer:
+        assert peer.admitted() == ((name == "worker") == (offset > 0))
+
+
+def test_a_tenant_cannot_see_or_cancel_anothers_request(pool):
+    with client(pool) as owner, client(pool, "rival") as rival:
+        owner.send("Call", id=7, search=search_body(unmatched(1, "md5")) | {"label": "mine"})
+        request = owner.call(explain={"request": "mine"}).timeline.request
+        assert request
+        for name in ("mine", request):
+            assert "no recent request" in rival.call(explain={"request": name}).refusal.reason
+        assert not rival.call(get_progress={"call": 7}).HasField("progress")
+        rival.call(cancel={"call": 7})
+        assert owner.call(get_progress={"call": 7}).HasField("progress")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"scheme": "rot13"},
+        {"parts": []},
+        {"parts": [{"seed": bytes(32), "response": bytes(20)}] * 65},
+        {"parts": [{"seed": bytes(31), "response": bytes(20)}]},
+        {
+            "parts": [
+                {
+                    "seed": bytes(32),
+                    "response": bytes(20),
+                    "flip_probabilities": [float("nan")] * 256,
+                }
+            ]
+        },
+        {"max_distance": 2**32 - 1},
+        {"bits": 0},
+        {"deadline_ns": 0},
+        {"salt": bytes(257)},
+        {"label": "x" * 257},
+    ],
+)
+def test_the_daemon_does_not_trust_a_client_to_validate(pool, change):
+    with client(pool) as peer:
+        assert peer.call(search=search_body(planted([])[0]) | change).refusal.reason
+        assert peer.call(hello={}).HasField("welcome")
+
+
+def test_garbage_and_other_versions_are_told_why(pool):
+    with client(pool) as peer:
+        peer.socket.send(b"\xff" * 100)
+        assert "could not be parsed" in peer.receive("Reply").goodbye.reason
+    with client(pool) as peer:
+        assert "protocol version 2" in peer.call(version=2, hello={}).goodbye.reason
+    assert_others_are_served(pool)
+
+
+@pytest.mark.parametrize("frames", [[b"a"] * 1000, [bytes(2 << 20)]], ids=["many", "large"])
+def test_an_oversized_message_costs_its_sender_its_requests(pool, frames):
+    pool.wait_for_requests(0)
+    with client(pool) as peer:
+        peer.send("Call", id=1, search=search_body(unmatched(1, "md5")) | {"deadline_ns": 10**12})
+        pool.wait_for_requests(1)
+        peer.socket.send_multipart(frames)
+        pool.wait_for_requests(0)
+    assert_others_are_served(pool)
+
+
+def test_a_client_that_never_reads_is_cut_off(pool):
+    pool.wait_for_requests(0)
+    with client(pool, rcvhwm=1, rcvbuf=4096) as peer:
+        peer.send("Call", id=1, search=search_body(unmatched(1, "md5")) | {"deadline_ns": 10**12})
+        pool.wait_for_requests(1)
+
+        def cut_off_after_more_calls():
+            for _ in range(5000):
+                peer.send("Call", id=2, get_status={})
+            return pool.status()["requests_in_flight"] == 0
+
+        wait_for(cut_off_after_more_calls, "the cut")
+    assert_others_are_served(pool)
+    assert pool.daemon.peak_megabytes() < 100
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"name": ""},
+        {"name": "\x1b[2J"},
+        {"backend": "a b"},
+        {"schemes": [{"scheme": "rot13", "rate": 1}]},
+        {"schemes": [{"scheme": "sha1", "rate": float("nan")}]},
+    ],
+)
+def test_a_malformed_worker_is_dismissed(pool, change):
+    join = {"name": "w", "backend": "cpu", "schemes": [{"scheme": "sha1", "rate": 1e6}]}
+    with Peer(pool.worker_config, pool.port + 1) as peer:
+        peer.send("FromWorker", join=join | change)
+        assert peer.receive("ToWorker").orders[0].goodbye.reason
+    assert list(pool.workers()) == ["a"]

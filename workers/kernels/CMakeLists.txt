@@ -31,9 +31,14 @@ function(rbc_kernel_sources isa)
   set_property(SOURCE ${ARGN} TARGET_DIRECTORY rbc_kernels
                APPEND PROPERTY COMPILE_OPTIONS -O2 ${isa_${isa}}
                $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
+  if(NOT isa STREQUAL baseline)
+    set_property(TARGET rbc_kernels APPEND PROPERTY RBC_ABOVE_BASELINE ${ARGN})
+  endif()
 endfunction()
 
 rbc_kernel_sources(baseline isa/baseline.cpp)
+# GCC would gather the table look-ups of AES into registers, at a third of the speed.
+set_property(SOURCE isa/baseline.cpp APPEND PROPERTY COMPILE_OPTIONS -fno-tree-vectorize)
 rbc_kernel_sources(aes isa/baseline_aes.cpp)
 rbc_kernel_sources(sha isa/baseline_sha.cpp)
 rbc_kernel_sources(avx2 isa/avx2.cpp)

@@ -53,7 +53,8 @@ std::vector<Range> short_ranges() {
   std::mt19937_64 random(1);
   std::vector<Range> ranges(512);
   for (Range& range : ranges) {
-    const auto length = static_cast<Index>(std::exp2(std::uniform_real_distribution(5., 12.)(random)));
+    const auto length =
+        static_cast<Index>(std::exp2(std::uniform_real_distribution(5., 12.)(random)));
     const int shell = 4 + static_cast<int>(random() % 5);
     const Index begin = random() % (binomial(32, shell) - length);
     range = {shell, begin, begin + length};
@@ -84,7 +85,8 @@ double two_thread_gain(const Scanner& scanner, double rate) {
     std::vector<std::jthread> running(threads);
     for (std::jthread& thread : running) {
       thread = std::jthread([&] {
-        for (double left = 0.1 * rate; left > 0;) left -= static_cast<double>(scan_all(scanner, ranges));
+        for (double left = 0.1 * rate; left > 0;)
+          left -= static_cast<double>(scan_all(scanner, ranges));
       });
     }
     running.clear();
@@ -114,8 +116,9 @@ void measure(const Kernel& kernel, bool rates_only) {
     const auto scanner = kernel.prepare(plain);
     const Index begin = binomial(kSeedBits, 5) / 2;
     const Index length = (31 / kernel.granularity + 1) * kernel.granularity;
-    const std::uint64_t operations =
-        count_vector_operations([&] { scan_all(*scanner, {{5, begin, begin + length}}); });
+    const std::uint64_t operations = count_vector_operations([&] {
+      scan_all(*scanner, {{5, begin, begin + length}});
+    });
     const double peak = best_rate([&] { return run_vector_additions(kernel.variant); });
     std::printf("\t%.4g\t%.4g\t%.3g", static_cast<double>(operations) / static_cast<double>(length),
                 peak, two_thread_gain(*scanner, rate));

@@ -6,6 +6,8 @@
 
 #include "tests/workers/kernels/plain_oracle.h"
 #include "tests/workers/kernels/range_checks.h"
+#include "tests/workers/kernels/wide_lanes.h"
+#include "workers/kernels/cpu_features.h"
 
 namespace rbc {
 namespace {
@@ -27,6 +29,104 @@ std::string test_name(const testing::TestParamInfo<Kernel>& info) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Cpu, EveryKernel, testing::ValuesIn(cpu_kernels()), test_name);
+
+std::vector<Kernel> wide_kernels() {
+  std::vector<Kernel> wide;
+  kernels::add_variant<kernels::kWideOnBaseline>(wide);
+  if (!kernels::cpu_features().aes) {
+    std::erase_if(wide, [](const Kernel& kernel) { return kernel.scheme == "aes256"; });
+  }
+  return wide;
+}
+
+INSTANTIATE_TEST_SUITE_P(Wide, EveryKernel, testing::ValuesIn(wide_kernels()), test_name);
+
+TEST(CpuKernels, ServeEverySchemeWithoutAvxUnderUniqueNames) {
+  std::set<std::pair<std::string, std::string>> names;
+  std::set<std::string> portable;
+  for (const Kernel& kernel : cpu_kernels()) {
+    EXPECT_TRUE(names.emplace(kernel.scheme, kernel.variant).second) << kernel.variant;
+    if (!kernel.variant.starts_with("avx")) portable.insert(kernel.scheme);
+  }
+  const std::vector<std::string> schemes = scheme_names();
+  EXPECT_EQ(portable, std::set(schemes.begin(), schemes.end()));
+}
+
+TEST(CpuKernels, ScanFromManyThreadsAtOnce) {
+  const SearchSpace space;
+  const Hit hit{3, 1234};
+  for (const Kernel& kernel : cpu_kernels()) {
+    const Part part{space, plant(kernel.scheme, space.seed_at(hit), 1)};
+    const auto scanner = kernel.prepare(part);
+    std::vector<std::vector<Index>> passes(3);
+    std::vector<std::jthread> threads;
+    threads.reserve(passes.size());
+    for (std::vector<Index>& own : passes) {
+      threads.emplace_back([&] { scanner->scan({3, 0, 2000}, own); });
+    }
+    threads.clear();
+    EXPECT_EQ(passes, decltype(passes)(3, {hit.index})) << kernel.scheme << " " << kernel.variant;
+  }
+}
+
+TEST(RangeChecks, CatchAKernelThatIsOffByOne) {
+  class Overshooting : public Scanner {
+   public:
+    explicit Overshooting(const Part& part) : part_(part) {}
+    void scan(Range range, std::vector<Index>& passes) const override {
+      for (Index index = range.begin; index <= range.end; ++index) {
+        const Hit place{range.shell, index};
+        if (part_.space.contains(place) && matches(part_.space.seed_at(place), part_.target)) {
+          passes.push_back(index);
+        }
+      }
+    }
+
+   private:
+    const Part& part_;
+  };
+  const Kernel kernel{"speck", "overshooting", [](const Part& part) -> std::unique_ptr<Scanner> {
+                        return std::make_unique<Overshooting>(part);
+                      }};
+  EXPECT_THROW(RangeChecks(kernel, plain_oracle).edges(), std::runtime_error);
+}
+
+/// Whole small shells, and pieces of large ones that cross the ends of the flip table.
+std::vector<std::pair<int, Range>> walks() {
+  std::vector<std::pair<int, Range>> cases;
+  for (int shell = 0; shell <= 13; ++shell) cases.push_back({13, {shell, 0, binomial(13, shell)}});
+  std::mt19937_64 random(1);
+  for (const int shell : {2, 3, 4, 5, 9, 40}) {
+    cases.push_back({kSeedBits, {shell, random() % 400, 3000}});
+    const Index begin = random() % (binomial(kSeedBits, shell) - 1000);
+    cases.push_back({kSeedBits, {shell, begin, begin + 1000}});
+  }
+  cases.push_back({kSeedBits, {1, 0, 256}});
+  return cases;
+}
+
+// A planted seed checks one index at a time; a filter that passes a quarter of them checks all.
+TEST(Walk, GivesEveryIndexItsSeedExactlyOnce) {
+  std::mt19937_64 random(2);
+  for (const auto& [bits, range] : walks()) {
+    Seed reference;
+    std::generate(reference.bytes.begin(), reference.bytes.end(), std::ref(random));
+    Bytes order(bits);
+    std::iota(order.begin(), order.end(), 0);
+    if (random() % 2 == 0) std::shuffle(order.begin(), order.end(), random);
+    const SearchSpace space(reference, bits, order);
+    for (const auto& [sieve, passes] : kernels::quarter_sieves()) {
+      std::vector<Index> expected;
+      for (Index index = range.begin; index < range.end; ++index) {
+        if (passes(space.seed_at({range.shell, index}))) expected.push_back(index);
+      }
+      std::vector<Index> found;
+      make_scanner(sieve, space, std::make_shared<char>())->scan(range, found);
+      EXPECT_EQ(found, expected) << "shell " << range.shell << ", " << sieve.width << " lanes";
+      EXPECT_GE(expected.size() + 10, range.size() / 6);
+    }
+  }
+}
 
 }  // namespace
 }  // namespace rbc

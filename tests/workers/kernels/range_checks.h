@@ -87,7 +87,8 @@ class RangeChecks {
     for (int round = 0; round < rounds_; ++round) {
       const int shell = 3 + static_cast<int>(below(8));
       const int positions = shell + 1 + static_cast<int>(below(32));
-      check_around(random_space(kSeedBits, true), {shell, below(binomial(positions, shell))});
+      const SearchSpace space = random_space(kSeedBits, true);
+      check_around(space, {shell, below(binomial(positions, shell))});
     }
   }
 

@@ -15,7 +15,20 @@ RBC_INLINE std::uint64_t keccak_constant(int round) {
   return kConstants[round];
 }
 
-/// One round of Keccak-f[1600]. Word (x, y) of a state is at x + 5 y.
+struct KeccakMove {
+  int from;
+  int rotation;
+};
+
+/// Where rho and pi take word (x, y) from. That word of a state is at x + 5 y.
+RBC_INLINE constexpr KeccakMove keccak_move(int x, int y) {
+  constexpr int kRotations[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
+                                  25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
+  const int from = (x + 3 * y) % 5 + 5 * x;
+  return {from, kRotations[from]};
+}
+
+/// One round of Keccak-f[1600].
 template <class L>
 RBC_INLINE void keccak_round(const L (&in)[25], L (&out)[25], int round) {
   L parity[5];
@@ -25,15 +38,14 @@ RBC_INLINE void keccak_round(const L (&in)[25], L (&out)[25], int round) {
   });
   unroll<0, 5>([&](auto x) {
     const L rotated = rotl<1>(parity[(x + 1) % 5]);
-    unroll<0, 5>([&](auto y) { mixed[x + 5 * y] = xor3(parity[(x + 4) % 5], rotated, in[x + 5 * y]); });
+    unroll<0, 5>(
+        [&](auto y) { mixed[x + 5 * y] = xor3(parity[(x + 4) % 5], rotated, in[x + 5 * y]); });
   });
   unroll<0, 5>([&](auto y) RBC_INLINED {
     L row[5];
     unroll<0, 5>([&](auto x) {
-      constexpr int kRotations[25] = {0,  1,  62, 28, 27, 36, 44, 6,  55, 20, 3,  10, 43,
-                                      25, 39, 41, 45, 15, 21, 8,  18, 2,  61, 56, 14};
-      constexpr int kFrom = (x + 3 * y) % 5 + 5 * x;
-      row[x] = rotl<kRotations[kFrom]>(mixed[kFrom]);
+      constexpr KeccakMove kMove = keccak_move(x, y);
+      row[x] = rotl<kMove.rotation>(mixed[kMove.from]);
     });
     unroll<0, 5>(
         [&](auto x) { out[x + 5 * y] = xor_andnot(row[x], row[(x + 1) % 5], row[(x + 2) % 5]); });

@@ -96,7 +96,8 @@ struct Sha2 {
   static RBC_INLINE void round(L (&state)[8], const Addend& addend) {
     const auto at = [&](int letter) -> L& { return state[(letter + 80 - T) % 8]; };
     const L& e = at(4);
-    const L sigma = xor3(rotr<(kWide ? 14 : 6)>(e), rotr<(kWide ? 18 : 11)>(e), rotr<(kWide ? 41 : 25)>(e));
+    const L sigma =
+        xor3(rotr<(kWide ? 14 : 6)>(e), rotr<(kWide ? 18 : 11)>(e), rotr<(kWide ? 41 : 25)>(e));
     const L t1 = at(7) + addend + choose(e, at(5), at(6)) + sigma;
     at(3) = at(3) + t1;
     at(7) = t1 + t2(at(0), at(1), at(2));

@@ -60,29 +60,29 @@ RBC_INLINE L rotr(const L& x) {
 }
 
 template <class L>
-RBC_INLINE L xor3(const L& a, const L& b, const L& c) {
+RBC_INLINE constexpr L xor3(const L& a, const L& b, const L& c) {
   return a ^ b ^ c;
 }
 
 /// Bitwise a ? b : c.
 template <class L>
-RBC_INLINE L choose(const L& a, const L& b, const L& c) {
+RBC_INLINE constexpr L choose(const L& a, const L& b, const L& c) {
   return c ^ (a & (b ^ c));
 }
 
 /// Written so that b ^ c is the a ^ b of the round before in SHA-2.
 template <class L>
-RBC_INLINE L majority(const L& a, const L& b, const L& c) {
+RBC_INLINE constexpr L majority(const L& a, const L& b, const L& c) {
   return b ^ ((a ^ b) & (b ^ c));
 }
 
 template <class L>
-RBC_INLINE L xor_andnot(const L& a, const L& b, const L& c) {
+RBC_INLINE constexpr L xor_andnot(const L& a, const L& b, const L& c) {
   return a ^ (~b & c);
 }
 
 template <class L>
-RBC_INLINE L xor_ornot(const L& a, const L& b, const L& c) {
+RBC_INLINE constexpr L xor_ornot(const L& a, const L& b, const L& c) {
   return a ^ (b | ~c);
 }
 

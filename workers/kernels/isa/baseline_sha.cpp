@@ -14,7 +14,9 @@ namespace {
 using Word = std::uint32_t;
 using Quad = Vector<Word, 16>;
 
-RBC_INLINE Quad load_quad(const Word* words) { return Quad{words[0], words[1], words[2], words[3]}; }
+RBC_INLINE Quad load_quad(const Word* words) {
+  return Quad{words[0], words[1], words[2], words[3]};
+}
 
 /// One candidate, four rounds at a step. The instructions keep the first word highest.
 class Sha1Pipeline {
@@ -93,7 +95,8 @@ class Sha256Pipeline {
   RBC_INLINE void first_block_step(const Sha256& filter) {
     if constexpr (Q >= 4) {
       const auto w = [&](int back) { return __m128i(w_[(Q - back) % 4]); };
-      const Quad partial = Quad(_mm_sha256msg1_epu32(w(4), w(3))) + Quad(_mm_alignr_epi8(w(1), w(2), 4));
+      const Quad partial =
+          Quad(_mm_sha256msg1_epu32(w(4), w(3))) + Quad(_mm_alignr_epi8(w(1), w(2), 4));
       w_[Q % 4] = Quad(_mm_sha256msg2_epu32(__m128i(partial), w(1)));
     }
     const Quad addends = load_quad(filter.addends[0] + 4 * Q);
@@ -120,7 +123,8 @@ class Sha256Pipeline {
   RBC_INLINE void rounds(Quad addends) {
     const auto low = __m128i(addends);
     cdgh_ = Quad(_mm_sha256rnds2_epu32(__m128i(cdgh_), __m128i(abef_), low));
-    abef_ = Quad(_mm_sha256rnds2_epu32(__m128i(abef_), __m128i(cdgh_), _mm_shuffle_epi32(low, 0x0e)));
+    abef_ =
+        Quad(_mm_sha256rnds2_epu32(__m128i(abef_), __m128i(cdgh_), _mm_shuffle_epi32(low, 0x0e)));
   }
 
   Quad abef_, cdgh_, chain_abef_, chain_cdgh_, w_[4];
@@ -134,7 +138,9 @@ struct ByShaInstructions {
     constexpr int kSteps = F::kRounds / 4;
     Quad halves[2][4];
     unroll<0, 2>([&](auto half) {
-      const auto word = [&](int i) { return seed[4 * half + (Pipeline::kReversed ? 3 - i : i)].v[0]; };
+      const auto word = [&](int i) {
+        return seed[4 * half + (Pipeline::kReversed ? 3 - i : i)].v[0];
+      };
       to_blocks({word(0), word(1), word(2), word(3)}, halves[half]);
     });
     Pipeline p[4];

@@ -127,12 +127,24 @@ struct Registers<W, Bytes, std::index_sequence<I...>> {
       }};
     }
   }
-  // The instruction overwrites its first operand: in each, the one that callers need no longer.
-  friend RBC_INLINE L xor3(const L& a, const L& b, const L& c) { return ternary<0x96>(c, b, a); }
-  friend RBC_INLINE L choose(const L& a, const L& b, const L& c) { return ternary<0xd8>(c, b, a); }
-  friend RBC_INLINE L majority(const L& a, const L& b, const L& c) { return ternary<0xe8>(c, b, a); }
-  friend RBC_INLINE L xor_andnot(const L& a, const L& b, const L& c) { return ternary<0xd2>(a, b, c); }
-  friend RBC_INLINE L xor_ornot(const L& a, const L& b, const L& c) { return ternary<0x65>(c, b, a); }
+  // A function gives its own truth table when applied to these. The instruction overwrites its
+  // first operand, so that is the one that callers need no longer.
+  static constexpr std::uint8_t kA = 0xf0, kB = 0xcc, kC = 0xaa;
+  friend RBC_INLINE L xor3(const L& a, const L& b, const L& c) {
+    return ternary<kernels::xor3(kC, kB, kA)>(c, b, a);
+  }
+  friend RBC_INLINE L choose(const L& a, const L& b, const L& c) {
+    return ternary<kernels::choose(kC, kB, kA)>(c, b, a);
+  }
+  friend RBC_INLINE L majority(const L& a, const L& b, const L& c) {
+    return ternary<kernels::majority(kC, kB, kA)>(c, b, a);
+  }
+  friend RBC_INLINE L xor_andnot(const L& a, const L& b, const L& c) {
+    return ternary<kernels::xor_andnot(kA, kB, kC)>(a, b, c);
+  }
+  friend RBC_INLINE L xor_ornot(const L& a, const L& b, const L& c) {
+    return ternary<kernels::xor_ornot(kC, kB, kA)>(c, b, a);
+  }
 #endif
 };
 

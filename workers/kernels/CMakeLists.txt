@@ -4,7 +4,8 @@ rbc_library(rbc_filters
   PUBLIC rbc_space)
 
 rbc_library(rbc_kernels
-  SOURCES cpu_features.cpp dispatch.cpp isa/variant.cpp lanes/flip_table.cpp lanes/sieve.cpp
+  SOURCES cpu_features.cpp dispatch.cpp isa/variant.cpp lanes/flip_table.cpp lanes/sha1_flips.cpp
+          lanes/sieve.cpp
   PUBLIC rbc_filters)
 
 # The flags of each instruction set that this architecture has; cpu_features.h has the same names.

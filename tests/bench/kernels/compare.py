@@ -113,7 +113,7 @@ def peer_row(
 
 def kernel_row(scheme: str, f: Figures) -> list[str]:
     # The table form of AES works in general registers, which the bound leaves out.
-    bounded = f.peak_operations > 0 and (scheme, f.variant) != ("aes256", "baseline")
+    bounded = f.operations > 0 and (scheme, f.variant) != ("aes256", "baseline")
     return [
         scheme,
         f.variant,

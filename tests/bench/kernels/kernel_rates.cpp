@@ -95,6 +95,18 @@ double two_thread_gain(const Scanner& scanner, double rate) {
   return 2 * std::min(elapsed(1), elapsed(1)) / std::min(elapsed(2), elapsed(2));
 }
 
+/// Zero for kernels that try so many at once that stepping through them would take minutes.
+double operations_per_seed(const Kernel& kernel, const Scanner& scanner) {
+  if (kernel.granularity > 128) return 0;
+  // sha1 has another walk for long ranges.
+  const Index least = kernel.scheme == "sha1" ? 512 : 32;
+  const Index length = (least + kernel.granularity - 1) / kernel.granularity * kernel.granularity;
+  const Index begin = binomial(kSeedBits, 5) / 2;
+  const auto scan = [&] { scan_all(scanner, {{5, begin, begin + length}}); };
+  scan();  // Builds whatever is built on first use.
+  return static_cast<double>(count_vector_operations(scan)) / static_cast<double>(length);
+}
+
 void measure(const Kernel& kernel, bool rates_only) {
   Seed seed;
   std::iota(seed.bytes.begin(), seed.bytes.end(), 1);
@@ -114,14 +126,8 @@ void measure(const Kernel& kernel, bool rates_only) {
               short_rate, 1 / prepares);
   if (!rates_only) {
     const auto scanner = kernel.prepare(plain);
-    const Index begin = binomial(kSeedBits, 5) / 2;
-    const Index length = (31 / kernel.granularity + 1) * kernel.granularity;
-    const std::uint64_t operations = count_vector_operations([&] {
-      scan_all(*scanner, {{5, begin, begin + length}});
-    });
     const double peak = best_rate([&] { return run_vector_additions(kernel.variant); });
-    std::printf("\t%.4g\t%.4g\t%.3g", static_cast<double>(operations) / static_cast<double>(length),
-                peak, two_thread_gain(*scanner, rate));
+    std::printf("\t%.4g\t%.4g\t%.3g", operations_per_seed(kernel, *scanner), peak, two_thread_gain(*scanner, rate));
   }
   std::printf("\n");
   std::fflush(stdout);

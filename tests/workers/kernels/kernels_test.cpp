@@ -15,7 +15,9 @@ namespace {
 class EveryKernel : public testing::TestWithParam<Kernel> {};
 
 TEST_P(EveryKernel, FindsExactlyThePlantedSeed) {
-  RangeChecks checks(GetParam(), plain_oracle);
+  // sha1 has another walk for long ranges, which the test of Walk below does not reach.
+  const bool longer = GetParam().scheme == "sha1";
+  RangeChecks checks(GetParam(), plain_oracle, longer ? 100 : 6, longer ? 5000 : 1000);
   EXPECT_NO_THROW(checks.all());
   if (const std::size_t most = scheme_named(GetParam().scheme).salt.most; most > 0) {
     EXPECT_NO_THROW(checks.salts(most));

@@ -35,6 +35,7 @@ class RangeChecks {
   /// Every check but salts().
   void all() {
     edges();
+    carries();
     partitions();
     small_spaces();
     crowded_positions();
@@ -51,6 +52,18 @@ class RangeChecks {
     for (int shell = 0; shell <= 3; ++shell) {
       check_around(space, {shell, 0});
       check_around(space, {shell, space.shell(shell).end - 1});
+    }
+  }
+
+  /// Where one or several upper positions step at once, at the end of a run of the lowest.
+  void carries() {
+    const SearchSpace space = random_space(kSeedBits, false);
+    for (int round = 0; round < rounds_; ++round) {
+      Bytes positions(2 + round % 4);
+      unrank(random_hit(space, static_cast<int>(positions.size())).index, positions);
+      std::iota(positions.begin(), positions.begin() + 1 + below(positions.size() - 1), 0);
+      const Index first = std::max<Index>(rank(positions), 1);
+      check_around(space, {static_cast<int>(positions.size()), first - below(2)});
     }
   }
 
@@ -122,6 +135,8 @@ class RangeChecks {
       const Hit hit{2, 20 + below(30000)};
       Planted(*this, space, hit, size).expect({2, hit.index - below(20), hit.index + 2});
     }
+    for (const std::size_t size : {std::size_t{16}, most})
+      check_around(space, random_hit(space, 4), size);
   }
 
  private:
@@ -161,8 +176,8 @@ class RangeChecks {
     std::unique_ptr<Scanner> scanner_;
   };
 
-  void check_around(const SearchSpace& space, Hit hit) {
-    const Planted planted(*this, space, hit);
+  void check_around(const SearchSpace& space, Hit hit, std::size_t salt_bytes = 0) {
+    const Planted planted(*this, space, hit, salt_bytes);
     const Index at = hit.index;
     const Index begin = at - std::min(at, below(longest_ / 2));
     const Index end = at + 1 + std::min(space.shell(hit.shell).end - at - 1, below(longest_ / 2));

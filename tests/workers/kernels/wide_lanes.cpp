@@ -1,6 +1,7 @@
 #include "tests/workers/kernels/wide_lanes.h"
 
 #include "workers/kernels/filters/prepare.h"
+#include "workers/kernels/lanes/sha1_walk.h"
 #include "workers/kernels/lanes/walk.h"
 
 #ifdef __AES__
@@ -47,7 +48,7 @@ constinit const Variant kWideOnBaseline =
         .with<ChaCha20>(sieve<ChaCha20, 64>())
         .with<Speck>(sieve<Speck, 64>())
         .with<Md5>(sieve<Md5, 64>())
-        .with<Sha1>(sieve<Sha1, 64>())
+        .with<Sha1>(sha1_sieve<64, 1>())
         .with<Sha256>(sieve<Sha256, 64>())
         .with<Sha512>(sieve<Sha512, 64>())
         .with<Keccak>(sieve<Keccak, 64>())

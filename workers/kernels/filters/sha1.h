@@ -21,15 +21,24 @@ struct Sha1 {
   /// With one block, the output of round 75; with more, word 0 of the digest.
   Word expected;
 
+  /// Whether schedule word t of the first block depends on the seed.
+  static RBC_INLINE constexpr bool varies(int t) { return t < 8 || t >= 16; }
+
   template <bool Chained = true, class L>
   RBC_INLINE L residue(const L (&seed)[8]) const {
-    L state[5];
     L w[16];
+    return residue_of_schedule<L, Chained>([&](auto t)
+                                               RBC_INLINED { return schedule<t>(seed, w); });
+  }
+
+  /// `word(Step<t>)` gives the schedule words that vary, in turn.
+  template <class L, bool Chained = true, class Schedule>
+  RBC_INLINE L residue_of_schedule(Schedule word) const {
+    L state[5];
     unroll<0, 5>([&](auto i) { state[i] = splat<L>(initial[i]); });
     const auto first_block = [&](auto t) RBC_INLINED {
       if constexpr (varies(t)) {
-        w[t % 16] = schedule<t>(seed, w);
-        round<t>(state, w[t % 16] + addends[0][t / 20 * 20]);
+        round<t>(state, word(t) + addends[0][t / 20 * 20]);
       } else {
         round<t>(state, addends[0][t]);
       }
@@ -51,25 +60,25 @@ struct Sha1 {
     return state[0] ^ expected;
   }
 
- private:
-  static RBC_INLINE constexpr bool varies(int t) { return t < 8 || t >= 16; }
-
+  /// Schedule word T, which varies. `w` keeps the last sixteen between calls.
   template <int T, class L>
-  RBC_INLINE L schedule(const L (&seed)[8], const L (&w)[16]) const {
+  RBC_INLINE L schedule(const L (&seed)[8], L (&w)[16]) const {
     if constexpr (T < 8) {
-      return seed[T];
+      w[T] = seed[T];
     } else if constexpr (T < 32) {
       L sum = splat<L>(fixed_terms[T - 16]);
       if constexpr (varies(T - 16)) sum = sum ^ w[T % 16];
       if constexpr (varies(T - 14)) sum = sum ^ w[(T - 14) % 16];
       if constexpr (varies(T - 8)) sum = sum ^ w[(T - 8) % 16];
       if constexpr (varies(T - 3)) sum = sum ^ w[(T - 3) % 16];
-      return rotl<1>(sum);
+      w[T % 16] = rotl<1>(sum);
     } else {
-      return rotl<1>(xor3(w[T % 16], w[(T - 14) % 16], w[(T - 8) % 16]) ^ w[(T - 3) % 16]);
+      w[T % 16] = rotl<1>(xor3(w[(T - 8) % 16], w[(T - 14) % 16], w[T % 16]) ^ w[(T - 3) % 16]);
     }
+    return w[T % 16];
   }
 
+ private:
   template <int T, class L, class Addend>
   static RBC_INLINE void round(L (&state)[5], const Addend& addend) {
     const L& a = state[(80 - T) % 5];

@@ -1,4 +1,5 @@
 #include "workers/kernels/isa/variant.h"
+#include "workers/kernels/lanes/sha1_walk.h"
 #include "workers/kernels/lanes/walk.h"
 
 namespace rbc::kernels {
@@ -28,7 +29,7 @@ constinit const Variant kBaseline = Variant{"baseline"}
                                         .with<ChaCha20>(sieve<ChaCha20, 16, 1>())
                                         .with<Speck>(sieve<Speck, 16, 2>())
                                         .with<Md5>(sieve<Md5, 16, 4>())
-                                        .with<Sha1>(sieve<Sha1, 16, 2>())
+                                        .with<Sha1>(sha1_sieve<16, 2>())
                                         .with<Sha256>(sieve<Sha256, 16, 1>())
                                         .with<Sha512>(sieve<Sha512, 16, 1>())
                                         .with<Keccak>(sieve<Keccak, 16, 1>())

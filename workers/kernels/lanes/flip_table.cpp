@@ -14,6 +14,7 @@ std::shared_ptr<const FlipTable<Word>> build(ByteView order, bool big_endian) {
   using Table = FlipTable<Word>;
   constexpr int kWordBits = 8 * sizeof(Word);
   auto table = std::make_shared<Table>();
+  table->natural_order = std::is_sorted(order.begin(), order.end());
   for (std::size_t position = 0; position < order.size(); ++position) {
     table->bit_of[position] = order[position] ^ (big_endian ? kWordBits - 8 : 0);
   }

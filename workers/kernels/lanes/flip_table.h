@@ -28,6 +28,7 @@ struct FlipTable {
   Word rows[kRows][kStart[kShells] + kMargin];
   /// The bit that a position stands for, counted through the words from the lowest bit of word 0.
   std::uint8_t bit_of[kSeedBits];
+  bool natural_order;
 };
 
 /// The table of a space, for words read in the given byte order. Natural orders share one.

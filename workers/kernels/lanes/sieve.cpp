@@ -46,14 +46,14 @@ class SieveScanner final : public Scanner {
 }  // namespace
 
 template <class Word>
-void collect_passes(const Batch<Word>& batch, int count, Index first, std::vector<Index>& passes) {
+void collect_passes(const Word* residues, int count, Index first, std::vector<Index>& passes) {
   for (int i = 0; i < count; ++i) {
-    if (batch.residues[i] == 0) passes.push_back(first + i);
+    if (residues[i] == 0) passes.push_back(first + i);
   }
 }
 
-template void collect_passes(const Batch<std::uint32_t>&, int, Index, std::vector<Index>&);
-template void collect_passes(const Batch<std::uint64_t>&, int, Index, std::vector<Index>&);
+template void collect_passes(const std::uint32_t*, int, Index, std::vector<Index>&);
+template void collect_passes(const std::uint64_t*, int, Index, std::vector<Index>&);
 
 std::unique_ptr<Scanner> make_scanner(const Sieve& sieve, const SearchSpace& space,
                                       std::shared_ptr<const void> filter) {

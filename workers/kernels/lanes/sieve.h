@@ -38,7 +38,7 @@ struct Job {
 
 /// Appends first + i for each i below `count` whose residue is zero.
 template <class Word>
-void collect_passes(const Batch<Word>& batch, int count, Index first, std::vector<Index>& passes);
+void collect_passes(const Word* residues, int count, Index first, std::vector<Index>& passes);
 
 /// One filter compiled for one lane type; sieve() in walk.h makes it.
 struct Sieve {

@@ -114,16 +114,19 @@ class SlicedKeccak {
     V theta[kSlices][5];
     make_theta(in, theta);
     unroll<0, kSlices>([&](auto j) RBC_INLINED {
-      V parity[5] = {};
+      V parity[5];
       unroll<0, 5>([&](auto y) RBC_INLINED {
         V row[5];
         unroll<0, 5>([&](auto x) { row[x] = moved<j, x, y>(in, theta); });
-        unroll<0, 5>([&](auto x) {
+        unroll<0, 5>([&](auto x) RBC_INLINED {
           V word = xor_andnot(row[x], row[(x + 1) % 5], row[(x + 2) % 5]);
           // Round constants have only bits 2^n - 1.
           if constexpr (x == 0 && y == 0 && (j & (j + 1)) == 0) word ^= spread<j>(constant);
           out.words[j][x + 5 * y] = word;
-          parity[x] ^= word;
+          if constexpr (y > 0) word ^= parity[x];
+          // Or GCC leaves the sums for the end of the slice, and spills all their terms.
+          asm("" : "+x"(word));
+          parity[x] = word;
         });
       });
       unroll<0, 5>([&](auto x) { out.parity[j][x] = parity[x]; });

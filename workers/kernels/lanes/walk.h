@@ -115,7 +115,9 @@ class Walk {
   }
 
   RBC_INLINE void flush() {
-    if (job_.sift(job_.filter, batch_, filled_)) collect_passes(batch_, filled_, first_, passes_);
+    if (job_.sift(job_.filter, batch_, filled_)) {
+      collect_passes(batch_.residues, filled_, first_, passes_);
+    }
     first_ += filled_;
     filled_ = 0;
   }
@@ -131,6 +133,25 @@ class Walk {
   int filled_ = 0;
 };
 
+/// Notices a lane that is zero, without a branch.
+template <class L>
+class ZeroWatch {
+ public:
+  /// (x - 1) & ~x has its top bit set only for x = 0.
+  RBC_INLINE void see(const L& x) {
+    unroll<0, L::kRegisters>([&](auto i) { marks_ |= (x.v[i] - 1) & ~x.v[i]; });
+  }
+
+  [[nodiscard]] RBC_INLINE bool saw_zero() const {
+    typename L::Word any = 0;
+    for (int lane = 0; lane < L::kWidth / L::kRegisters; ++lane) any |= marks_[lane];
+    return any >> (8 * sizeof(any) - 1) != 0;
+  }
+
+ private:
+  typename L::V marks_{};
+};
+
 struct ByFilter {
   template <class F, class Seed>
   static RBC_INLINE auto residue(const F& filter, const Seed& seed) {
@@ -142,19 +163,16 @@ template <class F, class L, class Method>
 __attribute__((flatten)) bool sift(const void* filter, Batch<typename F::Word>& batch, int count) {
   using Word = typename F::Word;
   static_assert(Batch<Word>::kCapacity % L::kWidth == 0);
-  // (r - 1) & ~r has its top bit set only for r = 0.
-  typename L::V zeros{};
+  ZeroWatch<L> watch;
   for (int first = 0; first < count; first += L::kWidth) {
     L seed[FlipTable<Word>::kRows];
     unroll<0, FlipTable<Word>::kRows>(
         [&](auto row) { seed[row] = L::load(batch.seeds[row] + first); });
     const L residue = Method::residue(*static_cast<const F*>(filter), seed);
     residue.store(batch.residues + first);
-    unroll<0, L::kRegisters>([&](auto i) { zeros |= (residue.v[i] - 1) & ~residue.v[i]; });
+    watch.see(residue);
   }
-  Word any = 0;
-  for (int lane = 0; lane < L::kWidth / L::kRegisters; ++lane) any |= zeros[lane];
-  return any >> (8 * sizeof(Word) - 1) != 0;
+  return watch.saw_zero();
 }
 
 /// Filter F (see filters/filter.h) on Count registers of Bytes bytes.

@@ -16,10 +16,10 @@ inline std::string question(const std::string& scheme, const Seed& seed, std::si
          std::to_string(variation);
 }
 
-/// Short, since an emulator runs them.
+/// Short, since an emulator runs them; but sha1 has another walk for long ranges.
 inline void run_recorded_checks(const Kernel& kernel, const RangeChecks::Oracle& oracle,
                                 std::size_t most_salt) {
-  RangeChecks checks(kernel, oracle, 2, 150);
+  RangeChecks checks(kernel, oracle, 2, kernel.scheme == "sha1" ? 3000 : 150);
   checks.all();
   if (most_salt > 0) checks.salts(most_salt);
 }

@@ -30,6 +30,7 @@ class Figures:
     variant: str
     rate: float
     short_rate: float
+    likeliest_rate: float
     prepare_seconds: float
     operations: float
     peak_operations: float
@@ -121,6 +122,7 @@ def kernel_row(scheme: str, f: Figures) -> list[str]:
         f"{f.operations:.0f}" if bounded else "",
         f"{f.rate * f.operations / f.peak_operations:.0%}" if bounded else "",
         f"{f.short_rate / f.rate:.0%}",
+        f"{f.likeliest_rate / f.rate:.0%}",
         f"{f.two_threads:.2f}x",
         f"{f.prepare_seconds * 1e6:.1f}",
     ]
@@ -149,9 +151,10 @@ def main() -> None:
     header = ["Scheme", "Fastest", "Without AVX-512", "rbc_validator", "Ratio"]
     print_table([*header, "Ratio without AVX-512", "hashcat", "Ratio"], peers)
     header = ["Scheme", "Variant", "Rate", "Vector operations per seed", "Of the bound"]
-    print_table([*header, "On short ranges", "Two threads", "Prepare (µs)"], kernels)
+    print_table([*header, "Short ranges", "Likeliest first", "Two threads", "Prepare (µs)"], kernels)
     print("The bound is the measured rate of independent vector additions over the operations.")
     print("Short ranges hold 32 to 4,096 indices of shells 4 to 8 within 32 positions.")
+    print("Likeliest first is the first 200,000 candidates of a device with 3.5% errors.")
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "protocol/space/combinadic.h"
+#include "protocol/space/itinerary.h"
 #include "tests/bench/kernels/instruction_bound.h"
 #include "tests/workers/kernels/plain_oracle.h"
 #include "workers/kernels/kernel.h"
@@ -23,15 +24,17 @@ double seconds(clockid_t clock) {
   return static_cast<double>(now.tv_sec) + 1e-9 * static_cast<double>(now.tv_nsec);
 }
 
-/// Units per second of CPU time, in the best of several spells. `work` says how many it did.
-double best_rate(const std::function<Index()>& work) {
-  double best = 0;
-  for (int spell = 0; spell < 20; ++spell) {
-    const double start = seconds(CLOCK_THREAD_CPUTIME_ID);
-    double elapsed = 0;
-    Index units = 0;
-    for (; elapsed < 0.003; elapsed = seconds(CLOCK_THREAD_CPUTIME_ID) - start) units += work();
-    best = std::max(best, static_cast<double>(units) / elapsed);
+/// Units per second of CPU time for each work, which says how many it did. The works take turns
+/// and keep their best, so that a busy machine distorts their ratios little.
+std::vector<double> best_rates(const std::vector<std::function<Index()>>& works) {
+  std::vector<double> best(works.size());
+  const double until = seconds(CLOCK_THREAD_CPUTIME_ID) + 0.4;
+  for (int turn = 0; turn < 5 || seconds(CLOCK_THREAD_CPUTIME_ID) < until; ++turn) {
+    for (std::size_t i = 0; i < works.size(); ++i) {
+      const double start = seconds(CLOCK_THREAD_CPUTIME_ID);
+      const auto units = static_cast<double>(works[i]());
+      best[i] = std::max(best[i], units / (seconds(CLOCK_THREAD_CPUTIME_ID) - start));
+    }
   }
   return best;
 }
@@ -40,7 +43,7 @@ double best_rate(const std::function<Index()>& work) {
 std::vector<Range> long_ranges() {
   constexpr Index kLength = 16'384;
   std::mt19937_64 random(1);
-  std::vector<Range> ranges(32);
+  std::vector<Range> ranges(12);
   for (Range& range : ranges) {
     const Index begin = random() % (binomial(kSeedBits, 5) - kLength);
     range = {5, begin, begin + kLength};
@@ -51,13 +54,25 @@ std::vector<Range> long_ranges() {
 /// 32 to 4,096 indices, evenly on a log scale, of shells 4 to 8 within the first 32 positions.
 std::vector<Range> short_ranges() {
   std::mt19937_64 random(1);
-  std::vector<Range> ranges(512);
+  std::vector<Range> ranges(256);
   for (Range& range : ranges) {
     const auto length =
         static_cast<Index>(std::exp2(std::uniform_real_distribution(5., 12.)(random)));
     const int shell = 4 + static_cast<int>(random() % 5);
     const Index begin = random() % (binomial(32, shell) - length);
     range = {shell, begin, begin + length};
+  }
+  return ranges;
+}
+
+/// The first 200,000 candidates for a device with 3.5% errors, nine in ten of them in 32 cells.
+std::vector<Range> likeliest_ranges() {
+  std::vector<double> chances(kSeedBits, 0.004);
+  for (int position = 0; position < 32; ++position) chances[position] = 0.407 - 0.01 * position;
+  Itinerary itinerary(kSeedBits, 16, chances);
+  std::vector<Range> ranges;
+  for (Index candidates = 0; candidates < 200'000; candidates += ranges.back().size()) {
+    ranges.push_back(itinerary.next().value_or(Leg{}).range);
   }
   return ranges;
 }
@@ -72,9 +87,8 @@ Index scan_all(const Scanner& scanner, const std::vector<Range>& ranges) {
   return candidates;
 }
 
-double scan_rate(const Kernel& kernel, const Part& part, const std::vector<Range>& ranges) {
-  const auto scanner = kernel.prepare(part);
-  return best_rate([&] { return scan_all(*scanner, ranges); });
+std::function<Index()> scanning(const Scanner& scanner, std::vector<Range> ranges) {
+  return [&scanner, ranges = std::move(ranges)] { return scan_all(scanner, ranges); };
 }
 
 /// By the wall clock, so it needs idle cores.
@@ -116,18 +130,22 @@ void measure(const Kernel& kernel, bool rates_only) {
   const Part plain{SearchSpace(seed), plant(kernel.scheme, seed, 1)};
   const Part ordered{SearchSpace(seed, kSeedBits, order), plain.target};
 
-  const double rate = scan_rate(kernel, plain, long_ranges());
-  const double short_rate = scan_rate(kernel, ordered, short_ranges());
-  const double prepares = best_rate([&] {
-    for (int i = 0; i < 20; ++i) kernel.prepare(ordered);
-    return 20;
-  });
-  std::printf("%s\t%s\t%.4g\t%.4g\t%.3g", kernel.scheme.c_str(), kernel.variant.c_str(), rate,
-              short_rate, 1 / prepares);
+  const auto natural = kernel.prepare(plain);
+  const auto shuffled = kernel.prepare(ordered);
+  const auto preparing = [&] {
+    constexpr Index kTimes = 100;
+    for (Index i = 0; i < kTimes; ++i) kernel.prepare(ordered);
+    return kTimes;
+  };
+  const std::vector<double> rates =
+      best_rates({scanning(*natural, long_ranges()), scanning(*shuffled, short_ranges()),
+                  scanning(*shuffled, likeliest_ranges()), preparing,
+                  [&] { return run_vector_additions(kernel.variant); }});
+  std::printf("%s\t%s\t%.4g\t%.4g\t%.4g\t%.3g", kernel.scheme.c_str(), kernel.variant.c_str(),
+              rates[0], rates[1], rates[2], 1 / rates[3]);
   if (!rates_only) {
-    const auto scanner = kernel.prepare(plain);
-    const double peak = best_rate([&] { return run_vector_additions(kernel.variant); });
-    std::printf("\t%.4g\t%.4g\t%.3g", operations_per_seed(kernel, *scanner), peak, two_thread_gain(*scanner, rate));
+    std::printf("\t%.4g\t%.4g\t%.3g", operations_per_seed(kernel, *natural), rates[4],
+                two_thread_gain(*natural, rates[0]));
   }
   std::printf("\n");
   std::fflush(stdout);
@@ -143,7 +161,7 @@ int main(int argc, char** argv) {
     std::fputs("usage: kernel_rates [--rates-only] SCHEME[:VARIANT]...\n", stderr);
     return 2;
   }
-  std::printf("scheme\tvariant\trate\tshort_rate\tprepare_seconds%s\n",
+  std::printf("scheme\tvariant\trate\tshort_rate\tlikeliest_rate\tprepare_seconds%s\n",
               rates_only ? "" : "\toperations\tpeak_operations\ttwo_threads");
   for (const std::string& name : wanted) {
     bool found = false;

@@ -15,7 +15,7 @@ def test_a_paced_search_is_right_and_no_faster_than_its_pace(backend):
     assert result["elapsed_ms"] >= comb(256, 2) / 200
 
 
-@pytest.mark.parametrize("pace", ["0", "-5", "fast", "1/min", "1e16"])
+@pytest.mark.parametrize("pace", ["0", "-5", "fast", "999/s", "1e16"])
 def test_a_pace_that_cannot_be_held_is_refused(pace):
     assert "--pace" in rbc("bench", f"--pace={pace}", status=2).stderr
 

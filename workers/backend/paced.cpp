@@ -66,10 +66,7 @@ class PacedBackend final : public Backend {
     doorbell_.ring();
   }
 
-  void stop(LeaseId lease) override {
-    board_.stop(lease);
-    doorbell_.ring();
-  }
+  void stop(LeaseId lease) override { board_.stop(lease); }
 
   void release(PartId part) override {
     board_.release(part);
@@ -126,7 +123,7 @@ class PacedBackend final : public Backend {
   LeaseBoard::Portion portion(const Part& part) {
     const auto now = Clock::now();
     if (std::exchange(idle_, false)) paid_until_ = reported_until_ = now;
-    paid_until_ = std::max(paid_until_, now - kMostLag - from_seconds(1 / pace_));
+    paid_until_ = std::max(paid_until_, now - kMostLag);
     const double wanted = pace_ * to_seconds(now + kSliceTime - paid_until_);
     const double size = std::max(1.0, std::min(wanted, largest_slice(part)));
     // No other executor could take the slice over.
@@ -149,17 +146,11 @@ class PacedBackend final : public Backend {
   void serve(const LeaseBoard::Claim& claim) {
     Index candidates = 0;
     for (const Range& range : claim.ranges) candidates += range.size();
-    const auto due = paid_until_ + from_seconds(static_cast<double>(candidates) / pace_);
-    // At a pace where one candidate outlasts a slice, any news sends it back to the board, which
-    // may have stopped its lease or have a more urgent one.
-    const auto early = due - 2 * kSliceTime - Clock::now();
-    if (early > 0ns && doorbell_.wait(early)) return board_.hand_back(claim);
-
     const LeaseTotals totals = search(claim);
     if (totals.candidates < candidates) return board_.hand_back(claim);
     learn(*claim.part, candidates, totals.busy);
-    std::this_thread::sleep_until(due);
-    paid_until_ = due;
+    paid_until_ += from_seconds(static_cast<double>(candidates) / pace_);
+    std::this_thread::sleep_until(paid_until_);
     const auto now = Clock::now();
     board_.finish(claim, totals.hits, now - std::exchange(reported_until_, now));
   }
@@ -210,7 +201,8 @@ class PacedBackend final : public Backend {
 
 double checked_pace(double pace) {
   if (pace >= kSlowestPace && pace <= kFastestPace) return pace;
-  throw std::invalid_argument("a pace must be from 1 to 1e15 candidates per second, such as 20M/s");
+  throw std::invalid_argument(
+      "a pace must be from 1k to 1e15 candidates per second, such as 20M/s");
 }
 
 std::unique_ptr<Backend> paced(

@@ -7,8 +7,9 @@
 
 namespace rbc {
 
-/// The paces that can be held, in candidates per second.
-inline constexpr double kSlowestPace = 1;
+/// The paces that can be held, in candidates per second. Below the slowest, one candidate would
+/// outlast a slice, and calibration would take minutes.
+inline constexpr double kSlowestPace = 1e3;
 inline constexpr double kFastestPace = 1e15;
 
 /// Returns `pace`, or throws std::invalid_argument if it cannot be held.

@@ -117,7 +117,7 @@ TEST_F(Paced, SpeaksForTheInnerBackEndAndSaysThatItIsPaced) {
 }
 
 TEST_F(Paced, RefusesPacesThatItCannotHold) {
-  for (const double pace : {0.0, -1.0, 0.5, 1e16, std::numeric_limits<double>::quiet_NaN()}) {
+  for (const double pace : {0.0, -1.0, 999.0, 1e16, std::numeric_limits<double>::quiet_NaN()}) {
     EXPECT_THROW(make(pace), std::invalid_argument) << pace;
   }
 }
@@ -132,6 +132,7 @@ TEST_F(Paced, IsNeverAheadOfItsPaceEvenAfterIdling) {
     return seen_[1].ended;
   });
   EXPECT_EQ(seen_[1].candidates, 100'000U);
+  EXPECT_GE(to_seconds(Clock::now() - began), 0.0999);
 }
 
 TEST_F(Paced, CountsTheWaitingAsBusy) {
@@ -189,17 +190,6 @@ TEST_F(Paced, StopAndReleaseEndLeasesAndReachTheInnerBackEnd) {
   collect_until([&] { return seen_[1].ended && seen_[2].candidates > 0; });
   backend_->release(PartId{2});
   collect_until([&] { return seen_[2].ended && script_.released == 1; });
-}
-
-TEST_F(Paced, AStopDoesNotWaitForACandidateThatTakesASecond) {
-  make(1);
-  const auto began = Clock::now();
-  backend_->start(lease(1, kEndless));
-  doorbell_.wait(20ms);
-  backend_->stop(LeaseId{1});
-  const bool before_it_was_due = Clock::now() - began < 900ms;
-  collect_until([&] { return seen_[1].ended; });
-  EXPECT_TRUE(!before_it_was_due || seen_[1].candidates == 0);
 }
 
 TEST_F(Paced, PassesOnAFailureOfTheInnerBackEnd) {

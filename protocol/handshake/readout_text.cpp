@@ -7,6 +7,7 @@
 
 #include "protocol/handshake/encoding.h"
 #include "protocol/handshake/screening.h"
+#include "support/text.h"
 
 namespace rbc::handshake {
 namespace {
@@ -15,16 +16,6 @@ namespace {
 constexpr std::size_t kWidestWrap = 64;
 
 using Words = std::vector<std::string_view>;
-
-Words split(std::string_view text, std::string_view separators) {
-  Words words;
-  for (std::size_t at = 0; (at = text.find_first_not_of(separators, at)) < text.size();) {
-    const std::size_t end = std::min(text.find_first_of(separators, at), text.size());
-    words.push_back(text.substr(at, end - at));
-    at = end;
-  }
-  return words;
-}
 
 std::size_t count_hex_digits(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return hex_digit(c) >= 0; });

@@ -40,18 +40,14 @@ Seed Transcript::mask(const Seed& cells) const {
   return seed;
 }
 
-std::size_t Transcript::response_bytes() const {
-  const Sizes sizes = scheme_named(terms_.scheme).response;
-  return std::clamp(kExtendableResponseBytes, sizes.least, sizes.most);
-}
-
 Target Transcript::blank_target() const {
   const Scheme& scheme = scheme_named(terms_.scheme);
   const auto derive = [&](std::string_view label, Sizes sizes) {
     return sizes.least == 0 ? Bytes() : hkdf({}, context_, label, sizes.least);
   };
   return {.scheme = terms_.scheme,
-          .response = Bytes(response_bytes()),
+          .response = Bytes(
+              std::clamp(kExtendableResponseBytes, scheme.response.least, scheme.response.most)),
           .plaintext = derive("rbc1 plaintext", scheme.plaintext),
           .iv = derive("rbc1 iv", scheme.iv)};
 }

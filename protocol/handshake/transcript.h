@@ -38,8 +38,6 @@ class Transcript {
   /// The values of the challenge's cells, under the pad that makes each seed fresh.
   [[nodiscard]] Seed mask(const Seed& cells) const;
 
-  /// The length of one fragment's response.
-  [[nodiscard]] std::size_t response_bytes() const;
   /// The public inputs of the scheme, with a response of zeros. None reveals the nonce.
   [[nodiscard]] Target blank_target() const;
 

@@ -1,0 +1,162 @@
+#include "daemon/authority/keyring.h"
+
+#include <openssl/evp.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "protocol/handshake/encoding.h"
+#include "protocol/schemes/openssl.h"
+#include "protocol/space/hex.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace rbc::authority {
+namespace {
+
+using handshake::append;
+using handshake::Secret;
+
+// A sealed record: version, key id, salt, ciphertext, tag.
+constexpr std::uint8_t kVersion = 1;
+constexpr std::size_t kIdBytes = 8;
+constexpr std::size_t kSaltBytes = 24;
+constexpr std::size_t kHeaderBytes = 1 + kIdBytes + kSaltBytes;
+constexpr std::size_t kTagBytes = 16;
+constexpr std::size_t kKeyBytes = 32;
+constexpr std::size_t kMaxFileBytes = 1 << 20;
+
+Bytes random_bytes(std::size_t count) {
+  thread_local handshake::Random random;
+  return random.bytes(count);
+}
+
+std::string file_text(const std::string& older_keys) {
+  return "# Keys of the rbc-pool store, newest first. Without them, the store and its backups are "
+         "lost.\n" +
+         to_hex(random_bytes(kKeyBytes)) + "\n" + older_keys;
+}
+
+/// Encrypts or decrypts `text` in place, and writes or checks the tag.
+bool run_gcm(bool encrypt, ByteView key, ByteView header, const Keyring::Binding& binding,
+             std::span<std::uint8_t> text, std::uint8_t* tag) {
+  thread_local const Owned<EVP_CIPHER, EVP_CIPHER_free> cipher(
+      EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr));
+  const Owned<EVP_CIPHER_CTX, EVP_CIPHER_CTX_free> owned(EVP_CIPHER_CTX_new());
+  EVP_CIPHER_CTX* context = owned.get();
+  const Secret record_key(
+      handshake::hkdf(header.last(kSaltBytes), key, "rbc store record", kKeyBytes));
+  const std::array<std::uint8_t, 12> nonce{};  // Each key seals one record.
+  Bytes bound(header.begin(), header.end());
+  handshake::append_text(bound, binding.purpose);
+  handshake::append_text(bound, binding.device);
+
+  int length = 0;
+  require_openssl(
+      context != nullptr &&
+          EVP_CipherInit_ex(context, cipher.get(), nullptr, record_key.view().data(), nonce.data(),
+                            encrypt ? 1 : 0) == 1 &&
+          EVP_CipherUpdate(context, nullptr, &length, bound.data(), bound.size()) == 1 &&
+          (text.empty() ||
+           EVP_CipherUpdate(context, text.data(), &length, text.data(), text.size()) == 1),
+      "AES-256-GCM");
+  return (encrypt || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_SET_TAG, kTagBytes, tag) == 1) &&
+         EVP_CipherFinal_ex(context, tag, &length) == 1 &&
+         (!encrypt || EVP_CIPHER_CTX_ctrl(context, EVP_CTRL_AEAD_GET_TAG, kTagBytes, tag) == 1);
+}
+
+}  // namespace
+
+Keyring::Keyring(std::string path) : path_(std::move(path)) { reload(); }
+
+void Keyring::create(const std::string& path) { create_private_file(path, file_text("")); }
+
+void Keyring::reload() {
+  const std::string text = read_text_file(path_, kMaxFileBytes);
+  std::vector<Key> keys;
+  for (std::size_t at = 0, number = 1; at < text.size(); ++number) {
+    const std::size_t end = std::min(text.find('\n', at), text.size());
+    std::string_view line = std::string_view(text).substr(at, end - at);
+    line = trim(line.substr(0, line.find('#')));
+    at = end + 1;
+    if (line.empty()) continue;
+    try {
+      const Secret key{ByteView(seed_from(parse_hex(line)).bytes)};
+      keys.push_back({handshake::hkdf({}, key.view(), "rbc store key id", kIdBytes), key});
+    } catch (const std::invalid_argument&) {
+      throw std::invalid_argument(path_ + ":" + std::to_string(number) +
+                                  ": a store key is 32 bytes in hex; restore this file");
+    }
+  }
+  if (keys.empty()) throw std::invalid_argument(path_ + " holds no store key; restore this file");
+
+  const std::lock_guard lock(mutex_);
+  const auto lost = [&](const Key& key) {
+    return std::ranges::find(keys, key.id, &Key::id) == keys.end();
+  };
+  if (!keys_.empty() && lost(keys_.front())) {
+    throw std::invalid_argument(path_ +
+                                " no longer holds the key that the daemon started with; "
+                                "put that line back beside the others");
+  }
+  keys_ = std::move(keys);
+}
+
+void Keyring::add_key() {
+  reload();
+  std::string older;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Key& key : keys_) older += to_hex(key.secret.view()) + "\n";
+  }
+  replace_file(path_, file_text(older));
+  reload();
+}
+
+Bytes Keyring::seal(const Binding& binding, ByteView secret) const {
+  const Key key = [&] {
+    const std::lock_guard lock(mutex_);
+    return keys_.front();
+  }();
+  Bytes sealed{kVersion};
+  sealed.reserve(kHeaderBytes + secret.size() + kTagBytes);
+  append(sealed, key.id);
+  append(sealed, random_bytes(kSaltBytes));
+  append(sealed, secret);
+  sealed.resize(sealed.size() + kTagBytes);
+  const std::span record(sealed);
+  require_openssl(
+      run_gcm(true, key.secret.view(), record.first(kHeaderBytes), binding,
+              record.subspan(kHeaderBytes, secret.size()), record.last(kTagBytes).data()),
+      "sealing");
+  return sealed;
+}
+
+Secret Keyring::open(const Binding& binding, ByteView sealed) const {
+  const auto fail = [&](const std::string& cause) {
+    const std::string owner = binding.device.empty() ? "the service" : quote(binding.device);
+    return std::runtime_error("the " + std::string(binding.purpose) + " of " + owner + cause);
+  };
+  const std::string damaged = " is damaged in the store; restore a backup";
+  if (sealed.size() < kHeaderBytes + kTagBytes || sealed[0] != kVersion) throw fail(damaged);
+  Secret key;
+  {
+    const std::lock_guard lock(mutex_);
+    for (const Key& known : keys_) {
+      if (std::ranges::equal(known.id, sealed.subspan(1, kIdBytes))) key = known.secret;
+    }
+  }
+  if (key.view().empty()) {
+    throw fail(" is sealed under a key that is not in " + path_ + "; add that key's line to it");
+  }
+  Bytes text(sealed.begin() + kHeaderBytes, sealed.end() - kTagBytes);
+  Bytes tag(sealed.end() - kTagBytes, sealed.end());
+  const bool intact =
+      run_gcm(false, key.view(), sealed.first(kHeaderBytes), binding, text, tag.data());
+  Secret secret(std::move(text));
+  if (!intact) throw fail(damaged);
+  return secret;
+}
+
+}  // namespace rbc::authority

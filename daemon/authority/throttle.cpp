@@ -1,0 +1,43 @@
+#include "daemon/authority/throttle.h"
+
+#include <algorithm>
+
+namespace rbc::authority {
+
+std::optional<Duration> Throttle::wait(const Pair& pair, Clock::time_point now) const {
+  const auto found = states_.find(pair);
+  if (found == states_.end()) return std::nullopt;
+  const State& state = found->second;
+  if (now < state.free_at) return state.free_at - now;
+  const int allowed = state.failures > settings_.free_failures ? 1 : kMaxSearches;
+  if (state.searches >= allowed) return settings_.first_wait;
+  return std::nullopt;
+}
+
+void Throttle::on_search(const Pair& pair) { ++states_[pair].searches; }
+
+void Throttle::on_end(const Pair& pair, End end, Clock::time_point now) {
+  State& state = states_.at(pair);
+  --state.searches;
+  if (end != End::kNotSearched) {
+    state.failures = end == End::kSuccess ? 0 : state.failures + 1;
+    Duration wait = state.failures > settings_.free_failures ? settings_.first_wait : Duration();
+    for (int doublings = std::min(state.failures - settings_.free_failures - 1, 62);
+         doublings > 0 && wait < settings_.max_wait; --doublings) {
+      wait *= 2;
+    }
+    state.free_at = now + std::min(wait, settings_.max_wait);
+  }
+  if (state.searches == 0 && state.failures == 0) states_.erase(pair);
+}
+
+void Throttle::on_time(Clock::time_point now) {
+  // So long that waiting for it gains a guesser no attempts.
+  const Duration memory =
+      std::max<Duration>(std::chrono::minutes(10), settings_.max_wait * settings_.free_failures);
+  std::erase_if(states_, [&](const auto& entry) {
+    return entry.second.searches == 0 && now > entry.second.free_at + memory;
+  });
+}
+
+}  // namespace rbc::authority

@@ -1,0 +1,154 @@
+#include "daemon/authority/working_set.h"
+
+#include <algorithm>
+#include <bit>
+#include <random>
+
+#include "protocol/handshake/encoding.h"
+
+namespace rbc::authority {
+namespace {
+
+// A packed cell, from its high bits down: address (23), value (1), uses (5), flips (3).
+constexpr int kAddressShift = 9;
+constexpr int kValueShift = 8;
+constexpr int kUsesShift = 3;
+constexpr unsigned kMaxUses = 31;
+constexpr unsigned kMaxFlips = 7;
+static_assert(8 * handshake::kMaxReadoutBytes <= std::size_t{1} << (32 - kAddressShift));
+
+constexpr std::size_t kHeaderBytes = 12;
+/// Enrolment says little about another temperature, however many readouts it had.
+constexpr std::uint32_t kMaxPriorWeight = 10;
+/// A cell is retired above this estimate, if that is also so many times that of enrolment.
+constexpr double kRetirementRate = 0.04;
+constexpr double kRetirementRatio = 4;
+
+}  // namespace
+
+CellList::CellList(ByteView encoded) : packed_(encoded.size() / 4) {
+  handshake::FieldReader fields(encoded);
+  for (std::uint32_t& cell : packed_) cell = fields.u32();
+}
+
+CellList::~CellList() { handshake::wipe(std::as_writable_bytes(std::span(packed_))); }
+
+handshake::Secret CellList::encode(Bytes header) const {
+  header.reserve(header.size() + 4 * size());
+  for (const std::uint32_t cell : packed_) handshake::append_u32(header, cell);
+  return handshake::Secret(std::move(header));
+}
+
+CellList::Cell CellList::at(std::size_t i) const {
+  const std::uint32_t cell = packed_[i];
+  return {cell >> kAddressShift, (cell >> kValueShift & 1) != 0, cell >> kUsesShift & kMaxUses,
+          cell & kMaxFlips};
+}
+
+void CellList::set(std::size_t i, const Cell& cell) {
+  packed_[i] = cell.address << kAddressShift | (cell.value ? 1U : 0U) << kValueShift |
+               cell.uses << kUsesShift | cell.flips;
+}
+
+void CellList::push(const Cell& cell) {
+  packed_.emplace_back();
+  set(size() - 1, cell);
+}
+
+CellList::Cell CellList::pop() {
+  const Cell cell = at(size() - 1);
+  packed_.pop_back();
+  return cell;
+}
+
+void CellList::erase(std::size_t i) { packed_.erase(packed_.begin() + i); }
+
+void CellList::sort_by_address() { std::sort(packed_.begin(), packed_.end()); }
+
+std::size_t CellList::find(std::uint32_t address) const {
+  const std::size_t i =
+      std::lower_bound(packed_.begin(), packed_.end(), address << kAddressShift) - packed_.begin();
+  return i < size() && at(i).address == address ? i : size();
+}
+
+WorkingSet::WorkingSet(const handshake::Image& image, CellList& reserve)
+    : prior_(static_cast<float>(image.error_rate)),
+      prior_weight_(std::min(image.readouts, kMaxPriorWeight)),
+      floor_(std::max(handshake::kMinImageCells, std::min(image.cells.size(), kFullSize) / 2)) {
+  for (const handshake::StableCell& cell : image.cells) reserve.push({cell.address, cell.value});
+  refill(reserve);
+}
+
+WorkingSet::WorkingSet(ByteView encoded) {
+  handshake::FieldReader fields(encoded);
+  prior_ = std::bit_cast<float>(fields.u32());
+  prior_weight_ = fields.u32();
+  floor_ = fields.u32();
+  cells_ = CellList(encoded.subspan(kHeaderBytes));
+}
+
+handshake::Secret WorkingSet::encode() const {
+  Bytes header;
+  for (const std::uint32_t field : {std::bit_cast<std::uint32_t>(prior_), prior_weight_, floor_}) {
+    handshake::append_u32(header, field);
+  }
+  return cells_.encode(std::move(header));
+}
+
+double WorkingSet::estimate(const CellList::Cell& cell) const {
+  return (cell.flips + static_cast<double>(prior_) * prior_weight_) / (cell.uses + prior_weight_);
+}
+
+double WorkingSet::mean_error_rate() const {
+  double sum = 0;
+  for (std::size_t i = 0; i < size(); ++i) sum += estimate(cells_.at(i));
+  return sum / size();
+}
+
+Draw WorkingSet::draw(handshake::Random& random) const {
+  std::uniform_int_distribution<std::size_t> any(0, size() - 1);
+  std::vector<bool> taken(size());
+  Draw draw;
+  for (int bit = 0; bit < kSeedBits;) {
+    const std::size_t i = any(random);
+    if (taken[i]) continue;
+    taken[i] = true;
+    const CellList::Cell cell = cells_.at(i);
+    draw.addresses[bit] = cell.address;
+    draw.flip_probabilities[bit] = static_cast<float>(estimate(cell));
+    if (cell.value) draw.values.flip(bit);
+    ++bit;
+  }
+  return draw;
+}
+
+std::size_t WorkingSet::learn(const Addresses& addresses, const Seed& flipped) {
+  const std::size_t before = size();
+  const double limit = std::max(kRetirementRate, kRetirementRatio * prior_);
+  for (int bit = 0; bit < kSeedBits; ++bit) {
+    const std::size_t i = cells_.find(addresses[bit]);
+    if (i == size()) continue;  // Another handshake has retired it meanwhile.
+    CellList::Cell cell = cells_.at(i);
+    // Halving makes old evidence fade, so that a cell that starts to drift is noticed.
+    if (cell.uses == kMaxUses || cell.flips == kMaxFlips) {
+      cell.uses /= 2;
+      cell.flips /= 2;
+    }
+    ++cell.uses;
+    if (flipped.bit(bit)) ++cell.flips;
+    if (estimate(cell) > limit && size() > floor_) {
+      cells_.erase(i);
+    } else {
+      cells_.set(i, cell);
+    }
+  }
+  return before - size();
+}
+
+void WorkingSet::refill(CellList& reserve) {
+  // Picking by value, to make up for what was retired, would tell the new cells' values.
+  while (size() < kFullSize && reserve.size() > 0) cells_.push(reserve.pop());
+  cells_.sort_by_address();
+}
+
+}  // namespace rbc::authority

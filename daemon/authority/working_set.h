@@ -1,0 +1,89 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "protocol/handshake/enrolment.h"
+
+namespace rbc::authority {
+
+using Addresses = std::array<std::uint32_t, kSeedBits>;
+
+/// The cells of one challenge, as the service knows them.
+struct Draw {
+  Addresses addresses{};
+  Seed values;
+  std::array<float, kSeedBits> flip_probabilities{};
+};
+
+/// Cells in four bytes each, which are wiped when they go.
+class CellList {
+ public:
+  struct Cell {
+    std::uint32_t address = 0;
+    bool value = false;
+    /// In its recent successful handshakes: up to 31 and 7.
+    unsigned uses = 0;
+    unsigned flips = 0;
+  };
+
+  CellList() = default;
+  explicit CellList(ByteView encoded);
+  CellList(CellList&&) = default;
+  CellList& operator=(CellList&&) = default;
+  ~CellList();
+
+  [[nodiscard]] handshake::Secret encode(Bytes header = {}) const;
+  [[nodiscard]] std::size_t size() const { return packed_.size(); }
+  [[nodiscard]] Cell at(std::size_t i) const;
+  void set(std::size_t i, const Cell& cell);
+  void push(const Cell& cell);
+  Cell pop();
+  void erase(std::size_t i);
+  void sort_by_address();
+  /// The place of an address in a sorted list, or size().
+  [[nodiscard]] std::size_t find(std::uint32_t address) const;
+
+ private:
+  std::vector<std::uint32_t> packed_;
+};
+
+/// The cells from which a device's challenges are drawn, and what handshakes have shown of them.
+/// It is small so that each cell is seen often enough to learn from.
+class WorkingSet {
+ public:
+  static constexpr std::size_t kFullSize = 4096;
+  /// Cells come in this many at once, so that none can be tied to the one that it replaces.
+  static constexpr std::size_t kRefillBatch = 128;
+
+  /// Takes cells from a valid image, and leaves the rest in `reserve`, in their random order.
+  WorkingSet(const handshake::Image& image, CellList& reserve);
+  explicit WorkingSet(ByteView encoded);
+  [[nodiscard]] handshake::Secret encode() const;
+
+  [[nodiscard]] std::size_t size() const { return cells_.size(); }
+  [[nodiscard]] double mean_error_rate() const;
+
+  /// 256 distinct cells, chosen uniformly: neither their values nor their estimates play a part.
+  [[nodiscard]] Draw draw(handshake::Random& random) const;
+
+  /// Takes in which cells of a challenge read wrong, and returns how many were retired for it.
+  std::size_t learn(const Addresses& addresses, const Seed& flipped);
+
+  [[nodiscard]] bool wants_refill() const { return size() + kRefillBatch <= kFullSize; }
+  void refill(CellList& reserve);
+
+ private:
+  [[nodiscard]] double estimate(const CellList::Cell& cell) const;
+
+  /// The estimate from enrolment, and how many uses it counts as.
+  float prior_ = 0;
+  std::uint32_t prior_weight_ = 0;
+  /// Below this size, no cell is retired.
+  std::uint32_t floor_ = 0;
+  CellList cells_;
+};
+
+}  // namespace rbc::authority

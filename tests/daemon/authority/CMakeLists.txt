@@ -1,0 +1,1 @@
+rbc_test(authority_test SOURCES authority_test.cpp LIBRARIES rbc_authority rbc_system)

@@ -1,0 +1,497 @@
+#include "daemon/authority/authority.h"
+
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <future>
+#include <set>
+
+#include "protocol/handshake/encoding.h"
+#include "protocol/handshake/simulated_memory.h"
+#include "protocol/schemes/scheme.h"
+#include "support/files.h"
+
+namespace rbc::authority {
+namespace {
+
+using namespace handshake;
+using namespace std::chrono_literals;
+
+/// Waits for the reply of a call. A failure is thrown.
+template <typename T, typename Call>
+T answer_of(Call call) {
+  const auto promise = std::make_shared<std::promise<std::variant<T, Failure>>>();
+  call([promise](std::variant<T, Failure> reply) { promise->set_value(std::move(reply)); });
+  std::variant<T, Failure> reply = promise->get_future().get();
+  if (const auto* failure = std::get_if<Failure>(&reply)) throw std::runtime_error(failure->reason);
+  return std::get<T>(std::move(reply));
+}
+
+Image image_of(SimulatedMemory& memory, Random& random) {
+  std::vector<Readout> readouts(10);
+  for (Readout& readout : readouts) readout.bytes = memory.power_up();
+  return survey(readouts, random).image;
+}
+
+/// The pool is stood in for by one that is told the device's seed and tries it and its neighbours.
+/// tests/system runs the real one.
+class AuthorityTest : public testing::Test {
+ protected:
+  void SetUp() override {
+    folder_ = testing::TempDir() + "authority-XXXXXX";
+    ASSERT_NE(mkdtemp(folder_.data()), nullptr);
+    settings_.files = {folder_ + "/store.sqlite", folder_ + "/store.key"};
+    settings_.policy.max_distance = {{1, 4}, {8, 13}};
+    restart();
+    provision_ = enroll("lamp");
+  }
+  void TearDown() override {
+    authority_.reset();
+    std::filesystem::remove_all(folder_);
+  }
+
+  void restart() {
+    authority_.reset();
+    authority_.emplace(settings_,
+                       [this](const auto& /*tenant*/, Request request, const auto& done) {
+                         validate(request);
+                         last_request_ = std::move(request);
+                         done(find_seeds(last_request_));
+                       });
+  }
+
+  [[nodiscard]] Result find_seeds(const Request& request) const {
+    Result result{.outcome = Outcome::kFound};
+    const std::size_t width = request.bits / 8;
+    for (const auto& [part, probabilities] : ordered_parts(request)) {
+      const auto* own_bytes = device_seed_.bytes.begin() + result.parts.size() * width;
+      std::optional<Match>& match = result.parts.emplace_back();
+      for (int flip = -1; flip < request.bits && !match; ++flip) {
+        Seed seed = part.space.reference();
+        std::copy_n(own_bytes, width, seed.bytes.begin());
+        if (flip >= 0) seed.flip(flip);
+        if (hamming_distance(seed, part.space.reference()) > request.max_distance) continue;
+        if (matches(seed, part.target)) match = {seed};
+      }
+      if (!match) return {.outcome = Outcome::kExhausted};
+    }
+    return result;
+  }
+
+  Provision enroll(const std::string& name, bool replace = false) {
+    return answer_of<Provision>([&](auto reply) {
+      authority_->enroll(caller_, {name, "", image_, replace}, reply);
+    });
+  }
+  Offer open(const Terms& terms = {"lamp"}) {
+    return answer_of<Offer>(
+        [&](auto reply) { authority_->open_handshake(caller_, {terms}, reply); });
+  }
+  DeviceAnswer play(const Offer& offer, const Bytes& readout) {
+    const Entropy entropy = Entropy::draw(random_);
+    const Challenge challenge = open_challenge(offer.challenge, provision_.service_key);
+    Seed cells;
+    for (int i = 0; i < kSeedBits; ++i) {
+      if (cell_value(readout, challenge.addresses[i])) cells.flip(i);
+    }
+    device_seed_ = Transcript(challenge.terms, offer.challenge, entropy.nonce).mask(cells);
+    return answer_challenge(provision_, offer.challenge, readout, entropy);
+  }
+  Verdict finish(const Bytes& response) {
+    return answer_of<Verdict>(
+        [&](auto reply) { authority_->finish_handshake(caller_, response, reply); });
+  }
+  Decision attempt(const Bytes& readout, const Terms& terms = {"lamp"}) {
+    const Offer offer = open(terms);
+    return offer.refusal ? offer.refusal->decision : finish(play(offer, readout).response).decision;
+  }
+  DeviceRecord record() {
+    return answer_of<DeviceRecord>([&](auto reply) { authority_->device("lamp", reply); });
+  }
+  KeyHistory keys() {
+    return answer_of<KeyHistory>([&](auto reply) { authority_->keys(caller_, "lamp", {}, reply); });
+  }
+  void revoke() {
+    answer_of<DeviceRecord>([&](auto reply) { authority_->revoke(caller_, "lamp", reply); });
+  }
+  template <typename... Arguments>
+  StoreReport maintain(auto method, Arguments... arguments) {
+    return answer_of<StoreReport>(
+        [&](auto reply) { ((*authority_).*method)(caller_, arguments..., reply); });
+  }
+  Bytes working_set() {
+    const Keyring keyring(settings_.files.keys);
+    const Secret set =
+        Store(settings_.files.store, Database::Access::kRead, keyring).working_set("lamp").encode();
+    return {set.view().begin(), set.view().end()};
+  }
+
+  /// A readout with every enrolled cell right but for these bits of a challenge.
+  [[nodiscard]] Bytes clean(const Offer& offer = {}, const std::vector<int>& wrong = {}) const {
+    Bytes readout(image_.memory_bytes);
+    const auto flip = [&](std::uint32_t address) { readout[address / 8] ^= 1U << (address % 8); };
+    for (const StableCell& cell : image_.cells) {
+      if (cell.value) flip(cell.address);
+    }
+    for (const int bit : wrong) {
+      flip(open_challenge(offer.challenge, provision_.service_key).addresses[bit]);
+    }
+    return readout;
+  }
+
+  std::string folder_;
+  Settings settings_;
+  Caller caller_{"gate", "acme"};
+  Random random_{1};
+  SimulatedMemory memory_{1, {.bytes = 2048}};
+  Image image_ = image_of(memory_, random_);
+  Provision provision_;
+  Seed device_seed_;
+  Request last_request_;
+  std::optional<Authority> authority_;
+};
+
+TEST_F(AuthorityTest, BothSidesEndWithTheSameFreshKey) {
+  std::set<Bytes> seen;
+  std::vector<std::string> types = key_type_names();
+  types.emplace_back("p256");
+  for (const std::string& type : types) {
+    const DeviceAnswer answer = play(open({"lamp", "", type}), clean());
+    const Verdict verdict = finish(answer.response);
+    ASSERT_EQ(verdict.decision, Decision::kAuthenticated) << type << ": " << verdict.reason;
+    EXPECT_TRUE(answer.confirms(verdict.confirmation));
+    EXPECT_EQ(keys().keys[0].public_key, answer.agreement.key.public_key);
+    EXPECT_TRUE(seen.insert(verdict.public_key).second);
+  }
+  const KeyHistory history = keys();
+  ASSERT_EQ(history.keys.size(), types.size());
+  EXPECT_TRUE(history.keys[0].current);
+  EXPECT_FALSE(history.keys[1].current);
+}
+
+TEST_F(AuthorityTest, EverySchemeButP256CanBeAllowed) {
+  for (const std::string& scheme : scheme_names()) {
+    EXPECT_EQ(open({"lamp", scheme}).refusal.has_value(), scheme != "sha3-256") << scheme;
+  }
+  settings_.policy.schemes = settings_.policy.direct_schemes = scheme_names();
+  authority_->set_policy(settings_.policy);
+  for (const std::string& scheme : scheme_names()) {
+    const Offer offer = open({"lamp", scheme});
+    ASSERT_EQ(offer.refusal.has_value(), scheme == "p256") << scheme;
+    if (offer.refusal) continue;
+    const DeviceAnswer answer = play(offer, clean(offer, {7}));
+    const Verdict verdict = finish(answer.response);
+    ASSERT_EQ(verdict.decision, Decision::kAuthenticated) << scheme;
+    EXPECT_EQ(verdict.public_key == last_request_.parts[0].response, is_direct(scheme));
+  }
+}
+
+TEST_F(AuthorityTest, ThePolicyBoundsWhatAGatewayAsks) {
+  for (const Terms& terms : std::vector<Terms>{{"lamp", "", "", 2},
+                                               {"lamp", "", "", 3},
+                                               {"lamp", "", "rsa"},
+                                               {"lamp", "", "", 1, 5},
+                                               {"lamp", "", "", 8, 41},
+                                               {"lamp\n"},
+                                               {"stranger"}}) {
+    EXPECT_EQ(attempt(clean(), terms), Decision::kRejected);
+  }
+  EXPECT_THROW(static_cast<void>(Policy().resolve({{"lamp", "", "", 8}})), std::invalid_argument);
+  EXPECT_THROW(static_cast<void>(Policy().resolve({{"lamp"}, 21s})), std::invalid_argument);
+  caller_.tenant = "rival";
+  EXPECT_EQ(attempt(clean()), Decision::kRejected);
+  EXPECT_THROW(keys(), std::runtime_error);
+}
+
+TEST_F(AuthorityTest, AChallengeServesOnceAndForItsOwnGateway) {
+  const Bytes response = play(open(), clean()).response;
+  caller_.name = "other";
+  EXPECT_EQ(finish(response).decision, Decision::kDenied);
+  caller_.name = "gate";
+  EXPECT_EQ(finish(response).decision, Decision::kAuthenticated);
+  EXPECT_EQ(finish(response).decision, Decision::kDenied);
+
+  Bytes replayed = play(open(), clean()).response;
+  std::copy(response.begin() + 16, response.end(), replayed.begin() + 16);
+  EXPECT_EQ(finish(replayed).decision, Decision::kDenied);
+  for (const std::size_t length : {0, 48, 79, 81}) {
+    Bytes misshapen = play(open(), clean()).response;
+    misshapen.resize(length);
+    EXPECT_EQ(finish(misshapen).decision, Decision::kDenied);
+  }
+  settings_.policy.challenge_lifetime = 1ns;
+  restart();
+  EXPECT_EQ(attempt(clean()), Decision::kDenied);
+  EXPECT_EQ(record().keys, 1);
+}
+
+TEST_F(AuthorityTest, TheDeviceRefusesWhatTheServiceDidNotSignForIt) {
+  const Bytes challenge = open().challenge;
+  const auto answer = [&](const Provision& provision, const Bytes& bytes) {
+    answer_challenge(provision, bytes, clean(), Entropy::draw(random_));
+  };
+  for (std::size_t i = 0; i < challenge.size(); i += i < 48 ? 1 : 37) {
+    Bytes altered = challenge;
+    altered[i] ^= 1;
+    EXPECT_THROW(answer(provision_, altered), std::invalid_argument) << i;
+  }
+  const Challenge fields = open_challenge(challenge, provision_.service_key);
+  EXPECT_THROW(answer(provision_, sign_challenge(fields, SigningKey(random_.bytes(32)))),
+               std::invalid_argument);
+  EXPECT_THROW(answer(enroll("door"), challenge), std::invalid_argument);
+  EXPECT_THROW(answer({"lamp", provision_.service_key}, open({"lamp", "", "", 8}).challenge),
+               std::invalid_argument);
+}
+
+TEST_F(AuthorityTest, RevokingOrEnrollingAgainEndsTheKeyAndOpenChallenges) {
+  EXPECT_THROW(enroll("lamp"), std::runtime_error);
+  ASSERT_EQ(attempt(clean()), Decision::kAuthenticated);
+  Bytes response = play(open(), clean()).response;
+  provision_ = enroll("lamp", true);
+  EXPECT_EQ(finish(response).decision, Decision::kDenied);
+  EXPECT_FALSE(keys().keys.at(0).current);
+
+  response = play(open(), clean()).response;
+  revoke();
+  EXPECT_EQ(finish(response).decision, Decision::kDenied);
+  EXPECT_EQ(attempt(clean()), Decision::kRejected);
+  EXPECT_TRUE(keys().revoked);
+
+  std::vector<std::string> events;
+  for (const AuditEntry& entry : answer_of<std::vector<AuditEntry>>(
+           [&](auto reply) { authority_->audit_trail("lamp", {}, reply); })) {
+    events.push_back(entry.event);
+  }
+  EXPECT_EQ(events, (std::vector<std::string>{"denied", "revoked", "denied", "re_enrolled",
+                                              "authenticated", "enrolled"}));
+}
+
+TEST_F(AuthorityTest, FragmentsNeedTheSecretAndHaveATotalDistance) {
+  const auto attempt_with = [&](int per_fragment, int fragments) {
+    std::vector<int> wrong(per_fragment * fragments);
+    for (int i = 0; i < per_fragment * fragments; ++i)
+      wrong[i] = i % fragments * 32 + i / fragments;
+    const Offer offer = open({"lamp", "", "", 8});
+    return finish(play(offer, clean(offer, wrong)).response).decision;
+  };
+  EXPECT_EQ(attempt_with(13, 1), Decision::kAuthenticated);
+  EXPECT_EQ(attempt_with(14, 1), Decision::kDenied);
+  EXPECT_EQ(attempt_with(5, 8), Decision::kAuthenticated);
+  EXPECT_EQ(attempt_with(6, 7), Decision::kDenied);
+  provision_.padding_secret = Secret(random_.bytes(32));
+  EXPECT_EQ(attempt_with(0, 0), Decision::kDenied);
+}
+
+TEST_F(AuthorityTest, OnlySuccessWithoutNoiseTeaches) {
+  const Bytes before = working_set();
+  Offer offer = open();
+  EXPECT_EQ(finish(play(offer, clean(offer, {1, 2, 3, 4, 5})).response).decision,
+            Decision::kDenied);
+  EXPECT_EQ(attempt(clean(), {"lamp", "", "", 1, 1}), Decision::kAuthenticated);
+  EXPECT_EQ(working_set(), before);
+
+  offer = open();
+  EXPECT_EQ(finish(play(offer, clean(offer, {1, 2})).response).decision, Decision::kAuthenticated);
+  EXPECT_EQ(record().retired_cells, 2U);
+}
+
+TEST_F(AuthorityTest, TheSearchGetsTheEstimateOfEachCell) {
+  const Offer first = open({"lamp", "", "", 8});
+  ASSERT_EQ(finish(play(first, clean()).response).decision, Decision::kAuthenticated);
+  const Addresses seen = open_challenge(first.challenge, provision_.service_key).addresses;
+  const Offer second = open({"lamp", "", "", 8});
+  finish(play(second, clean()).response);
+  const Addresses addresses = open_challenge(second.challenge, provision_.service_key).addresses;
+  for (int bit = 0; bit < kSeedBits; ++bit) {
+    const double expected =
+        image_.error_rate * 10 / (10 + std::ranges::count(seen, addresses[bit]));
+    EXPECT_NEAR(last_request_.parts.at(bit / 32).flip_probabilities.at(bit % 32), expected, 1e-8);
+  }
+}
+
+TEST_F(AuthorityTest, DriftingCellsAreReplacedFromTheReserve) {
+  memory_.drift(0.2);
+  const std::uint32_t reserve = record().reserve_cells;
+  for (int i = 0; i < 60; ++i) attempt(memory_.power_up(), {"lamp", "", "", 8});
+  const DeviceRecord after = record();
+  EXPECT_GE(reserve - after.reserve_cells, WorkingSet::kRefillBatch);
+  EXPECT_GT(after.working_cells, WorkingSet::kFullSize - WorkingSet::kRefillBatch);
+  EXPECT_EQ(after.working_cells + after.reserve_cells + after.retired_cells, image_.cells.size());
+}
+
+TEST_F(AuthorityTest, FailuresAreThrottledForOneGateway) {
+  settings_.policy.throttle = {.free_failures = 2, .first_wait = 1h, .max_wait = 1h};
+  restart();
+  const Bytes impostor = SimulatedMemory(2, {.bytes = 2048}).power_up();
+  const Offer hoarded = open();
+  for (int i = 0; i < 3; ++i) EXPECT_EQ(attempt(impostor), Decision::kDenied);
+  EXPECT_GT(open().refusal.value_or(Verdict()).retry_after, 59min);
+  EXPECT_EQ(finish(play(hoarded, clean()).response).decision, Decision::kRejected);
+  caller_.name = "other";
+  EXPECT_EQ(attempt(clean()), Decision::kAuthenticated);
+}
+
+TEST_F(AuthorityTest, ABackupRestoresAcrossAKeyRotation) {
+  const std::string backup = folder_ + "/backup";
+  ASSERT_EQ(attempt(clean()), Decision::kAuthenticated);
+  EXPECT_EQ(maintain(&Authority::backup, backup).devices, 1);
+  EXPECT_THROW(maintain(&Authority::backup, backup), std::runtime_error);
+  for (int i = 0; i < 30; ++i) enroll("more " + std::to_string(i));
+  const std::string old_keys = read_file(settings_.files.keys, 4096);
+  EXPECT_EQ(maintain(&Authority::rotate_key).devices, 31);
+
+  // The new key alone opens all of the store, and the old one nothing.
+  const std::string both_keys = read_file(settings_.files.keys, 4096);
+  for (const std::string& only : {both_keys.substr(0, old_keys.size()), old_keys}) {
+    replace_file(folder_ + "/one.key", only);
+    const Keyring keyring(folder_ + "/one.key");
+    Store store(settings_.files.store, Database::Access::kRead, keyring);
+    if (only != old_keys) store.verify();
+    if (only == old_keys) {
+      EXPECT_THROW(store.working_set("lamp"), std::runtime_error);
+    }
+  }
+
+  revoke();
+  EXPECT_THROW(maintain(&Authority::restore, settings_.files.keys), std::runtime_error);
+  const StoreReport report = maintain(&Authority::restore, backup);
+  EXPECT_EQ(report.devices, 1);
+  EXPECT_EQ(attempt(clean()), Decision::kAuthenticated);
+  EXPECT_EQ(record().keys, 2);
+  EXPECT_EQ(maintain(&Authority::restore, report.path).devices, 31);
+}
+
+TEST_F(AuthorityTest, SecretsAreSealedAndBoundToTheirDevice) {
+  enroll("door");
+  const Bytes cells = working_set();
+  authority_.reset();
+  const std::string file = read_file(settings_.files.store, 1 << 24) +
+                           (file_exists(settings_.files.store + "-wal")
+                                ? read_file(settings_.files.store + "-wal", 1 << 24)
+                                : "");
+  ASSERT_NE(file.find("door"), std::string::npos);
+  for (std::size_t at = 16; at + 12 < cells.size(); at += 512) {
+    EXPECT_EQ(file.find(std::string(&cells[at], &cells[at + 12])), std::string::npos);
+  }
+  const ByteView secret = provision_.padding_secret.view();
+  EXPECT_EQ(file.find(std::string(secret.begin(), secret.end())), std::string::npos);
+
+  Database(settings_.files.store, Database::Access::kWrite)
+      .script(
+          "DELETE FROM secrets WHERE device = 'lamp';"
+          "UPDATE secrets SET device = 'lamp' WHERE device = 'door'");
+  restart();
+  EXPECT_EQ(attempt(clean()), Decision::kRejected);
+}
+
+TEST_F(AuthorityTest, WillNotOpenAStoreThatItCannotRead) {
+  authority_.reset();
+  const std::string keys = read_file(settings_.files.keys, 4096);
+  std::filesystem::remove(settings_.files.keys);
+  EXPECT_THROW(restart(), std::invalid_argument);
+  Keyring::create(settings_.files.keys);
+  EXPECT_THROW(restart(), std::runtime_error);
+  replace_file(settings_.files.keys, keys);
+  Database(settings_.files.store, Database::Access::kWrite).script("PRAGMA user_version = 2");
+  EXPECT_THROW(restart(), std::runtime_error);
+}
+
+TEST(Throttle, DoublesUpToItsCapAndOneSuccessClearsIt) {
+  Throttle throttle({.free_failures = 2, .first_wait = 1s, .max_wait = 5s});
+  const Throttle::Pair pair{"gate", "lamp"};
+  const Clock::time_point now{};
+  const auto wait_after = [&](Throttle::End end) {
+    throttle.on_search(pair);
+    throttle.on_end(pair, end, now);
+    return throttle.wait(pair, now).value_or(0s);
+  };
+  for (const auto expected : {0s, 0s, 1s, 2s, 4s, 5s, 5s}) {
+    EXPECT_EQ(wait_after(Throttle::End::kFailure), expected);
+  }
+  EXPECT_FALSE(throttle.wait(pair, now + 5s));
+  throttle.on_search(pair);
+  EXPECT_TRUE(throttle.wait(pair, now + 5s)) << "guesses in parallel";
+  throttle.on_end(pair, Throttle::End::kNotSearched, now);
+  EXPECT_EQ(wait_after(Throttle::End::kSuccess), 0s);
+  EXPECT_EQ(wait_after(Throttle::End::kFailure), 0s);
+}
+
+TEST(WorkingSet, ChallengesHaveNoKnownCountOfOnes) {
+  SimulatedMemory memory(3, {.bias = -0.9});
+  Random random(2);
+  CellList reserve;
+  const WorkingSet set(image_of(memory, random), reserve);
+  constexpr int kDraws = 1000;
+  double sum = 0;
+  double squares = 0;
+  for (int i = 0; i < kDraws; ++i) {
+    const Draw draw = set.draw(random);
+    ASSERT_EQ(std::set(draw.addresses.begin(), draw.addresses.end()).size(), 256U);
+    const int ones = hamming_distance(draw.values, Seed());
+    sum += ones;
+    squares += ones * ones;
+  }
+  // Hypergeometric, 256 of 4096: the variance is 256 / 4 * (1 - 256 / 4096).
+  EXPECT_NEAR(sum / kDraws, 128, 7);
+  EXPECT_NEAR(squares / kDraws - sum * sum / kDraws / kDraws, 60, 10);
+}
+
+/// The share of challenges with at most four wrong cells. Given a reserve, it learns from those.
+double share_within_four(WorkingSet& set, CellList* learn_with, const std::vector<Bytes>& readouts,
+                         int challenges, Random& random) {
+  double within = 0;
+  for (int i = 0; i < challenges; ++i) {
+    const Draw draw = set.draw(random);
+    Seed flipped;
+    for (int bit = 0; bit < kSeedBits; ++bit) {
+      const bool value = cell_value(readouts[i % readouts.size()], draw.addresses[bit]);
+      if (value != draw.values.bit(bit)) flipped.flip(bit);
+    }
+    if (hamming_distance(flipped, Seed()) > 4) continue;
+    ++within;
+    if (learn_with == nullptr) continue;
+    set.learn(draw.addresses, flipped);
+    if (set.wants_refill()) set.refill(*learn_with);
+  }
+  return within / challenges;
+}
+
+void expect_to_learn_the_cold(const Image& image, const std::vector<Bytes>& cold) {
+  Random random(3);
+  CellList reserve;
+  WorkingSet set(image, reserve);
+  EXPECT_NEAR(share_within_four(set, nullptr, cold, 400, random), 0.5, 0.2);
+  share_within_four(set, &reserve, {cold.begin(), cold.begin() + 5}, 200, random);
+  EXPECT_GE(share_within_four(set, nullptr, {cold.begin() + 5, cold.end()}, 400, random), 0.9);
+}
+
+TEST(WorkingSet, LearnsASimulatedDrift) {
+  SimulatedMemory memory(4, {});
+  Random random(4);
+  const Image image = image_of(memory, random);
+  memory.drift(0.165);
+  std::vector<Bytes> cold(10);
+  for (Bytes& readout : cold) readout = memory.power_up();
+  expect_to_learn_the_cold(image, cold);
+}
+
+TEST(WorkingSet, LearnsARealBoardAtMinus18Degrees) {
+  const std::string data = RBC_SOURCE_DIR "/../shared/data/sram/";
+  if (!file_exists(data)) GTEST_SKIP() << data << " is absent";
+  std::vector<Readout> warm;
+  std::vector<Bytes> cold;
+  for (int i = 1; i <= 10; ++i) {
+    const auto read = [&](const std::string& board) {
+      const std::string path = data + board + (i < 10 ? "/0" : "/") + std::to_string(i) + ".hex";
+      return parse_readouts(read_file(path, kMaxReadoutFileBytes), path)[0];
+    };
+    warm.push_back(read("board-a"));
+    cold.push_back(read("board-a-minus18c").bytes);
+  }
+  Random random(5);
+  expect_to_learn_the_cold(survey(warm, random).image, cold);
+}
+
+}  // namespace
+}  // namespace rbc::authority

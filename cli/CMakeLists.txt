@@ -1,18 +1,26 @@
 rbc_program(rbc
   SOURCES
     main.cpp
+    audit.cpp
+    auth.cpp
     bench.cpp
     bench_variants.cpp
+    device.cpp
     drain.cpp
+    enroll.cpp
     explain.cpp
     init.cpp
     keygen.cpp
     load.cpp
+    registry.cpp
     search.cpp
     simulate.cpp
     status.cpp
+    store.cpp
     submit.cpp
     top.cpp
+    common/device_files.cpp
+    common/device_output.cpp
     common/key_files.cpp
     common/local_search.cpp
     common/progress_bar.cpp

@@ -12,6 +12,13 @@ void add_submit(Command& program);
 void add_search(Command& program);
 void add_simulate(Command& program);
 
+void add_enroll(Command& program);
+void add_auth(Command& program);
+void add_device(Command& program);
+void add_registry(Command& program);
+void add_audit(Command& program);
+void add_store(Command& program);
+
 void add_status(Command& program);
 void add_top(Command& program);
 void add_explain(Command& program);

@@ -18,6 +18,15 @@ constexpr std::string_view kDaemonSettings = R"(
 key_file: rbcd.key
 admitted_keys: admitted   # a folder with one file for each key; `rbc keygen` adds to it
 
+# What devices may ask for; docs/devices.md has every key. The schemes and fragments here suit
+# trials. Without those two lines, only sha3-256 is allowed, and no fragments.
+authority:
+  store: store/devices.sqlite
+  store_key_file: store.key   # the store and its backups are lost without it
+  max_distance: 4
+  schemes: [sha3-256, sha256, sha1, aes256, chacha20]   # the first serves unless another is asked for
+  fragments: {2: 5, 4: 7, 8: 13}   # with the distance in each; read docs/security.md first
+
 # The rest is optional, and SIGHUP reloads it. docs/configuration.md has every key.
 # default_deadline: 20s
 # scheduler:
@@ -32,14 +41,15 @@ admitted_keys: admitted   # a folder with one file for each key; `rbc keygen` ad
 
 int run(const Options& options) {
   const std::string& folder = options.folder;
-  for (const char* name : {"rbcd.yaml", "rbcd.key", "admitted", "worker.yaml", "worker.key",
-                           "client.yaml", "client.key"}) {
+  for (const char* name : {"rbcd.yaml", "rbcd.key", "store.key", "admitted", "worker.yaml",
+                           "worker.key", "client.yaml", "client.key"}) {
     refuse_to_replace(folder + "/" + name);
   }
   create_private_folder(folder);
   create_private_folder(folder + "/admitted");
   const wire::Key secret = wire::generate_secret_key();
   wire::create_key_file(folder + "/rbcd.key", secret);
+  wire::create_key_file(folder + "/store.key", wire::generate_secret_key());
   create_private_file(folder + "/rbcd.yaml",
                       "listen:\n  address: \"" + options.address +
                           "\"\n  port: " + std::to_string(options.port) +

@@ -8,6 +8,12 @@ int main(int argc, char** argv) {
   add_submit(program);
   add_search(program);
   add_simulate(program);
+  add_enroll(program);
+  add_auth(program);
+  add_device(program);
+  add_registry(program);
+  add_audit(program);
+  add_store(program);
   add_status(program);
   add_top(program);
   add_explain(program);

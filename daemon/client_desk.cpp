@@ -2,6 +2,7 @@
 
 #include <stdexcept>
 
+#include "daemon/authority_desk.h"
 #include "daemon/status.h"
 #include "protocol/wire/client.pb.h"
 #include "protocol/wire/codec.h"
@@ -11,9 +12,24 @@ namespace rbc::daemon {
 
 using wire::Role;
 
+namespace {
+
+void require_role(const wire::Identity& identity, std::initializer_list<Role> roles) {
+  if (identity.has_any(roles)) return;
+  throw std::invalid_argument("the key " + quote(identity.name) + " lacks the role " +
+                              join(wire::names_of(roles), " or "));
+}
+
+}  // namespace
+
 ClientDesk::ClientDesk(const Settings& settings, wire::Server& server, const Roster& roster,
-                       Pool& pool, WorkerDesk& workers)
-    : settings_(settings), server_(server), roster_(roster), pool_(pool), workers_(workers) {}
+                       Pool& pool, WorkerDesk& workers, AuthorityDesk& authority)
+    : settings_(settings),
+      server_(server),
+      roster_(roster),
+      pool_(pool),
+      workers_(workers),
+      authority_(authority) {}
 
 void ClientDesk::on_event(const wire::Server::Event& event) {
   if (event.kind == wire::Server::Event::Kind::kGone) return on_gone(event.peer);
@@ -52,12 +68,12 @@ void ClientDesk::dispatch(const Caller& caller, const wire::Call& call) {
       {wire::Call::kExplain, {Role::kSubmitter, Role::kOperator}, &ClientDesk::on_explain},
       {wire::Call::kDrain, {Role::kOperator}, &ClientDesk::on_drain},
       {wire::Call::kResume, {Role::kOperator}, &ClientDesk::on_resume},
+      {wire::Call::kAuthority, kClientRoles, &ClientDesk::on_authority},
   };
   for (const Route& route : routes) {
     if (route.body != call.body_case()) continue;
-    if (caller.identity.has_any(route.roles)) return (this->*route.handler)(caller, call);
-    throw std::invalid_argument("the key " + quote(caller.identity.name) + " lacks the role " +
-                                join(wire::names_of(route.roles), " or "));
+    require_role(caller.identity, route.roles);
+    return (this->*route.handler)(caller, call);
   }
   throw std::invalid_argument(
       "this daemon does not know the call; it may be older than the client");
@@ -134,6 +150,18 @@ void ClientDesk::on_drain(const Caller& caller, const wire::Call& call) {
 void ClientDesk::on_resume(const Caller& caller, const wire::Call& call) {
   workers_.resume(call.resume().worker());
   send_done(caller);
+}
+
+void ClientDesk::on_authority(const Caller& caller, const wire::Call& call) {
+  const wire::AuthorityCall& body = call.authority();
+  if (body.has_open_handshake() || body.has_finish_handshake()) {
+    require_role(caller.identity, {Role::kGateway});
+  } else if (!body.has_get_keys()) {
+    require_role(caller.identity, {Role::kOperator});
+  }
+  authority_.on_call(
+      caller.identity, body,
+      [this, peer = caller.peer, id = caller.call](wire::Reply& reply) { send(peer, id, reply); });
 }
 
 void ClientDesk::on_gone(wire::PeerId peer) {

@@ -14,6 +14,8 @@ class Reply;
 
 namespace rbc::daemon {
 
+class AuthorityDesk;
+
 inline constexpr const char* kClientDomain = "clients";
 inline constexpr std::initializer_list<wire::Role> kClientRoles = {
     wire::Role::kSubmitter, wire::Role::kGateway, wire::Role::kOperator};
@@ -22,7 +24,7 @@ inline constexpr std::initializer_list<wire::Role> kClientRoles = {
 class ClientDesk {
  public:
   ClientDesk(const Settings& settings, wire::Server& server, const Roster& roster, Pool& pool,
-             WorkerDesk& workers);
+             WorkerDesk& workers, AuthorityDesk& authority);
 
   void on_event(const wire::Server::Event& event);
   /// Cuts off the clients whose keys are no longer admitted.
@@ -46,6 +48,7 @@ class ClientDesk {
   void on_explain(const Caller& caller, const wire::Call& call);
   void on_drain(const Caller& caller, const wire::Call& call);
   void on_resume(const Caller& caller, const wire::Call& call);
+  void on_authority(const Caller& caller, const wire::Call& call);
 
   void on_gone(wire::PeerId peer);
   void dismiss(wire::PeerId peer, const std::string& reason);
@@ -59,6 +62,7 @@ class ClientDesk {
   const Roster& roster_;
   Pool& pool_;
   WorkerDesk& workers_;
+  AuthorityDesk& authority_;
   /// By connection and call.
   std::unordered_map<wire::PeerId, std::unordered_map<std::uint64_t, RequestId>> searches_;
 };

@@ -35,7 +35,8 @@ Daemon::Daemon(std::string config_path)
       workers_(context_, settings_.listen),
       pool_(settings_, workers_, roster_, metrics_),
       worker_desk_(settings_, workers_, roster_, pool_),
-      client_desk_(settings_, clients_, roster_, pool_, worker_desk_),
+      authority_desk_(settings_, mailbox_, pool_),
+      client_desk_(settings_, clients_, roster_, pool_, worker_desk_, authority_desk_),
       http_(settings_.listen.metrics_address, settings_.listen.ports.metrics, metrics_, mailbox_,
             {.snapshot = [this] { return snapshot(settings_, pool_, roster_); },
              .is_ready =
@@ -104,6 +105,10 @@ void Daemon::reload() {
       log::warning("changes to listen and key_file take effect at the next restart");
       fresh.listen = settings_.listen;
     }
+    if (fresh.authority.files != settings_.authority.files) {
+      log::warning("changes to the store's paths take effect at the next restart");
+      fresh.authority.files = settings_.authority.files;
+    }
     settings_ = std::move(fresh);
   } catch (const std::invalid_argument& fault) {
     return log::error("reload failed; the old settings stay", {{"cause", fault.what()}});
@@ -111,6 +116,7 @@ void Daemon::reload() {
   log::configure(settings_.log);
   metrics_.expect_tenants(settings_.tenants());
   worker_desk_.on_settings();
+  authority_desk_.on_settings();
   client_desk_.on_settings();
   pool_.on_settings();
   log::info("reloaded", {{"keys", settings_.admitted.size()}});

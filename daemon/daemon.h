@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "daemon/authority_desk.h"
 #include "daemon/client_desk.h"
 #include "daemon/http_endpoint.h"
 #include "daemon/mailbox.h"
@@ -40,6 +41,7 @@ class Daemon {
   Metrics metrics_;
   Pool pool_;
   WorkerDesk worker_desk_;
+  AuthorityDesk authority_desk_;
   ClientDesk client_desk_;
   std::optional<wire::Clock::time_point> stop_by_;
   wire::Clock::time_point refusal_logged_;

@@ -4,6 +4,7 @@
 
 #include "config/log_settings.h"
 #include "config/yaml.h"
+#include "daemon/authority/read_settings.h"
 #include "scheduler/settings/read_settings.h"
 
 namespace rbc::daemon {
@@ -62,7 +63,7 @@ std::set<std::string> Settings::tenants() const {
 Settings load_settings(const std::string& path) {
   const config::Section file =
       config::load(path).section({"listen", "key_file", "admitted_keys", "default_deadline",
-                                  "shutdown_grace", "scheduler", "tenants", "log"});
+                                  "shutdown_grace", "scheduler", "tenants", "authority", "log"});
   Settings settings;
   settings.listen = read_listeners(file);
   const config::Value admitted = file.at("admitted_keys");
@@ -74,6 +75,7 @@ Settings load_settings(const std::string& path) {
   if (const auto value = file.find("shutdown_grace"))
     settings.shutdown_grace = value->duration(0s, 1h);
   settings.scheduler = scheduler::read_settings(file);
+  settings.authority = authority::read_settings(file, path);
   settings.log = config::read_log_settings(file);
   return settings;
 }

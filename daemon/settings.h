@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "daemon/authority/policy.h"
 #include "protocol/wire/allow_list.h"
 #include "protocol/wire/endpoint.h"
 #include "scheduler/core/settings.h"
@@ -31,6 +32,7 @@ struct Settings {
   /// How long requests in flight may go on after SIGTERM.
   std::chrono::nanoseconds shutdown_grace = std::chrono::seconds(2);
   scheduler::Settings scheduler;
+  authority::Settings authority;
   log::Settings log;
 
   /// Null unless the key is admitted with one of these roles.

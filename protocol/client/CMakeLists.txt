@@ -1,1 +1,1 @@
-rbc_library(rbc_client SOURCES client.cpp connection.cpp PUBLIC rbc_wire)
+rbc_library(rbc_client SOURCES client.cpp connection.cpp devices.cpp PUBLIC rbc_wire)

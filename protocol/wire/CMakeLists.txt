@@ -1,4 +1,4 @@
-set(protos client common worker)
+set(protos authority client common worker)
 
 foreach(proto IN LISTS protos)
   list(APPEND definitions ${CMAKE_CURRENT_SOURCE_DIR}/${proto}.proto)
@@ -18,6 +18,6 @@ target_include_directories(rbc_messages SYSTEM PUBLIC $<BUILD_INTERFACE:${PROJEC
 target_compile_options(rbc_messages PRIVATE -w -O1)
 
 rbc_library(rbc_wire
-  SOURCES allow_list.cpp codec.cpp endpoint.cpp keys.cpp link.cpp server.cpp socket.cpp
-  PUBLIC rbc_config rbc_messages rbc_request
+  SOURCES allow_list.cpp authority_codec.cpp codec.cpp endpoint.cpp keys.cpp link.cpp server.cpp socket.cpp
+  PUBLIC rbc_config rbc_handshake rbc_messages rbc_request
   PRIVATE PkgConfig::zmq)

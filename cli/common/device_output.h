@@ -1,0 +1,32 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/handshake/records.h"
+#include "support/json_writer.h"
+
+// What the commands about devices share in their output.
+namespace rbc::cli {
+
+/// RFC 3339 in UTC: "2030-01-02T03:04:05.678Z".
+std::string time_text(handshake::UnixMillis time);
+Json time_json(std::optional<handshake::UnixMillis> time);
+/// `decimals` digits after the point.
+std::string fixed(double number, int decimals);
+
+/// The newest `limit` entries of a list, or all of them for zero. `fetch` gives those of a page.
+template <typename Entry, typename Fetch>
+std::vector<Entry> newest(int limit, std::int64_t Entry::*number, Fetch fetch) {
+  std::vector<Entry> entries;
+  for (handshake::Page page;; page.before = entries.back().*number) {
+    if (limit > 0) page.limit = std::min(page.limit, limit - static_cast<int>(entries.size()));
+    const std::vector<Entry> more = page.limit > 0 ? fetch(page) : std::vector<Entry>();
+    if (more.empty()) return entries;
+    entries.insert(entries.end(), more.begin(), more.end());
+  }
+}
+
+}  // namespace rbc::cli

@@ -1,0 +1,164 @@
+#include <memory>
+#include <random>
+
+#include "cli/commands.h"
+#include "cli/common/device_output.h"
+#include "cli/common/key_files.h"
+#include "protocol/client/devices.h"
+#include "protocol/handshake/simulated_memory.h"
+#include "protocol/wire/codec.h"
+#include "support/files.h"
+#include "support/table.h"
+#include "support/text.h"
+
+namespace rbc::cli {
+namespace {
+
+using handshake::DeviceRecord;
+
+struct Options {
+  std::string config;
+  std::string device;
+  bool json = false;
+};
+
+struct Simulation {
+  std::string folder;
+  int readouts = 12;
+  int bytes = 8192;
+  int seed = -1;
+};
+
+const char* state_of(const DeviceRecord& device) {
+  return device.revoked_at ? "revoked" : "active";
+}
+
+std::string last_seen(const DeviceRecord& device) {
+  return device.authenticated_at ? time_text(*device.authenticated_at) : "never";
+}
+
+Json to_json(const DeviceRecord& device) {
+  return Json::object()
+      .set("device", device.name)
+      .set("tenant", device.tenant)
+      .set("state", state_of(device))
+      .set("enrolled_at", time_text(device.enrolled_at))
+      .set("revoked_at", time_json(device.revoked_at))
+      .set("authenticated_at", time_json(device.authenticated_at))
+      .set("keys", device.keys)
+      .set("readouts", device.readouts)
+      .set("memory_bytes", device.memory_bytes)
+      .set("working_cells", device.working_cells)
+      .set("reserve_cells", device.reserve_cells)
+      .set("retired_cells", device.retired_cells)
+      .set("estimated_error_rate", device.error_rate)
+      .set("expected_distance", kSeedBits * device.error_rate);
+}
+
+std::string to_text(const DeviceRecord& device) {
+  using std::to_string;
+  std::string text = printable(device.name) + ": " + state_of(device) + ", tenant " +
+                     printable(device.tenant) + "\n";
+  text += "  enrolled       " + time_text(device.enrolled_at) + " from " +
+          to_string(device.readouts) + " readouts of " + to_string(device.memory_bytes) +
+          " bytes\n";
+  text += "  authenticated  " + last_seen(device) + "\n";
+  text += "  keys           " + to_string(device.keys) + "\n";
+  if (device.revoked_at) return text + "  revoked        " + time_text(*device.revoked_at) + "\n";
+  text += "  cells          " + to_string(device.working_cells) + " working, " +
+          to_string(device.reserve_cells) + " in reserve, " + to_string(device.retired_cells) +
+          " retired\n";
+  return text + "  distance       " + fixed(kSeedBits * device.error_rate, 1) +
+         " flips in 256, estimated\n";
+}
+
+int list(const Options& options) {
+  Connection connection(wire::load_endpoint(options.config));
+  DeviceClient client(connection);
+  Table table({"DEVICE", "TENANT", "STATE", ">KEYS", "LAST AUTHENTICATED"});
+  Json devices = Json::array();
+  std::string last;
+  for (auto page = client.devices_after(last); !page.empty(); page = client.devices_after(last)) {
+    for (const DeviceRecord& device : page) {
+      if (options.json) {
+        devices.push(to_json(device));
+      } else {
+        table.add({device.name, device.tenant, state_of(device), std::to_string(device.keys),
+                   last_seen(device)});
+      }
+    }
+    last = page.back().name;
+  }
+  if (options.json) {
+    print(Json::object().set("devices", devices).text() + "\n");
+  } else {
+    print(last.empty() ? "No device is enrolled.\n" : table.text());
+  }
+  return kExitSuccess;
+}
+
+int simulate(const Simulation& wanted) {
+  std::vector<std::string> paths;
+  for (int number = 1; number <= wanted.readouts; ++number) {
+    paths.push_back(wanted.folder + (number < 10 ? "/0" : "/") + std::to_string(number) + ".bin");
+    refuse_to_replace(paths.back());
+  }
+  create_private_folder(wanted.folder);
+  handshake::SimulatedMemory memory(wanted.seed < 0 ? std::random_device()() : wanted.seed,
+                                    {.bytes = static_cast<std::size_t>(wanted.bytes)});
+  for (const std::string& path : paths)
+    create_private_file(path, wire::field_of(memory.power_up()));
+  print("Wrote " + std::to_string(paths.size()) + " simulated readouts to " +
+        printable(wanted.folder) + "\n");
+  return kExitSuccess;
+}
+
+void add_for_one_device(Command& group, const std::string& name, const std::string& summary,
+                        DeviceRecord (DeviceClient::*call)(const std::string&)) {
+  const auto options = std::make_shared<Options>();
+  group.subcommand(name, summary)
+      .option("DEVICE", "NAME", "As it was enrolled", options->device, Command::Need::kRequired)
+      .config(options->config)
+      .flag("--json", "Print JSON", options->json)
+      .examples("  rbc device " + name + " lamp --config pool/client.yaml")
+      .action([options, call] {
+        Connection connection(wire::load_endpoint(options->config));
+        const DeviceRecord device = (DeviceClient(connection).*call)(options->device);
+        print(options->json ? to_json(device).text() + "\n" : to_text(device));
+        return kExitSuccess;
+      });
+}
+
+}  // namespace
+
+void add_device(Command& program) {
+  Command group = program.subcommand("device", "List, show, revoke or simulate devices");
+  group.examples("  rbc device list --config pool/client.yaml");
+  const auto options = std::make_shared<Options>();
+  group.subcommand("list", "List the enrolled devices")
+      .config(options->config)
+      .flag("--json", "Print JSON", options->json)
+      .examples("  rbc device list --config pool/client.yaml")
+      .action([options] { return list(*options); });
+  add_for_one_device(group, "show", "Show a device's state and the health of its cells",
+                     &DeviceClient::device);
+  add_for_one_device(group, "revoke", "End a device's key and erase its image",
+                     &DeviceClient::revoke);
+
+  const auto wanted = std::make_shared<Simulation>();
+  group.subcommand("simulate", "Write readouts of a simulated SRAM, for trials without hardware")
+      .option("DIR", "FOLDER", "For 01.bin, 02.bin and so on", wanted->folder,
+              Command::Need::kRequired)
+      .option("--readouts", "How many (default: 12)", wanted->readouts, 1, 99)
+      .option("--bytes", "The size of the memory (default: 8192)", wanted->bytes, 1,
+              handshake::kMaxReadoutBytes)
+      .option("--seed", "The same seed gives the same memory (default: random)", wanted->seed, 0,
+              1'000'000'000)
+      .examples(
+          "  rbc device simulate lamp\n"
+          "  rbc enroll lamp lamp/0*.bin --config pool/client.yaml\n"
+          "  rbc auth lamp --readout lamp/10.bin --config pool/client.yaml")
+      .action([wanted] { return simulate(*wanted); });
+}
+
+}  // namespace rbc::cli

@@ -1,0 +1,95 @@
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <memory>
+
+#include "cli/commands.h"
+#include "protocol/client/devices.h"
+#include "support/files.h"
+#include "support/json_writer.h"
+#include "support/text.h"
+
+namespace rbc::cli {
+namespace {
+
+struct Options {
+  std::string config;
+  std::string path;
+  bool json = false;
+};
+
+struct Operation {
+  const char* name;
+  const char* summary;
+  /// Null if it takes no file.
+  const char* file_help;
+  handshake::StoreReport (*call)(DeviceClient& client, const std::string& path);
+  /// The JSON member for the report's path, and the words around the count and the path.
+  const char* path_member;
+  std::array<const char*, 3> words;
+};
+
+constexpr std::array kOperations = {
+    Operation{"backup",
+              "Save a snapshot of the store while the daemon runs",
+              "A new file on the daemon's host",
+              [](DeviceClient& client, const std::string& path) { return client.back_up(path); },
+              "backup_file",
+              {"Saved ", " to ", ". It opens only with the daemon's store key file."}},
+    Operation{"restore",
+              "Replace the store with a backup while the daemon runs",
+              "A backup on the daemon's host",
+              [](DeviceClient& client, const std::string& path) { return client.restore(path); },
+              "replaced_file",
+              {"Restored ", ". What the store held is saved as ",
+               ". Devices that were revoked after the backup are active again."}},
+    Operation{"rotate",
+              "Seal the store under a new key while the daemon runs",
+              nullptr,
+              [](DeviceClient& client, const std::string&) { return client.rotate_key(); },
+              "key_file",
+              {"Sealed ", " under a new key, the first in ",
+               ". Copy that file to safety again; its other keys serve only older backups."}},
+};
+
+std::string absolute(const std::string& path) {
+  std::array<char, PATH_MAX> folder{};
+  if (getcwd(folder.data(), folder.size()) == nullptr) return path;
+  return path_beside(std::string(folder.data()) + "/", path);
+}
+
+int run(const Operation& operation, const Options& options) {
+  Connection connection(wire::load_endpoint(options.config));
+  DeviceClient client(connection);
+  const auto [devices, path] = operation.call(client, absolute(options.path));
+  if (options.json) {
+    print(Json::object().set("devices", devices).set(operation.path_member, path).text() + "\n");
+  } else {
+    print(operation.words[0] + std::to_string(devices) + (devices == 1 ? " device" : " devices") +
+          operation.words[1] + printable(path) + operation.words[2] + "\n");
+  }
+  return kExitSuccess;
+}
+
+}  // namespace
+
+void add_store(Command& program) {
+  const auto options = std::make_shared<Options>();
+  Command group = program.subcommand("store", "Back up, restore or re-key the store of devices");
+  group.examples("  rbc store backup monday.sqlite --config pool/client.yaml");
+  for (const Operation& operation : kOperations) {
+    Command command = group.subcommand(operation.name, operation.summary);
+    std::string example = std::string("  rbc store ") + operation.name;
+    if (operation.file_help != nullptr) {
+      command.option("FILE", "FILE", operation.file_help, options->path, Command::Need::kRequired);
+      example += " monday.sqlite";
+    }
+    command.config(options->config)
+        .flag("--json", "Print JSON", options->json)
+        .examples(example + " --config pool/client.yaml")
+        .action([options, &operation] { return run(operation, *options); });
+  }
+}
+
+}  // namespace rbc::cli

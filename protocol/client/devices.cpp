@@ -1,0 +1,141 @@
+#include "protocol/client/devices.h"
+
+#include <stdexcept>
+#include <utility>
+
+#include "protocol/wire/authority_codec.h"
+#include "protocol/wire/client.pb.h"
+#include "protocol/wire/codec.h"
+
+namespace rbc {
+namespace {
+
+using namespace std::chrono_literals;
+using handshake::Decision;
+using handshake::Verdict;
+
+/// For the disk, beyond any search. A daemon that has gone is noticed much sooner.
+constexpr std::chrono::nanoseconds kPatience = 60s;
+constexpr std::chrono::nanoseconds kMaintenancePatience = 24h;
+
+template <typename Fill>
+wire::Call call_of(Fill fill) {
+  wire::Call call;
+  fill(*call.mutable_authority());
+  return call;
+}
+
+template <typename Fill>
+wire::AuthorityReply ask(Connection& connection, Fill fill,
+                         std::chrono::nanoseconds patience = kPatience) {
+  return connection.call(call_of(fill), patience).authority();
+}
+
+Verdict verdict_of(const wire::Reply* reply, const Connection& connection) {
+  if (reply == nullptr) {
+    return {Decision::kDeadlineMissed,
+            connection.outage().value_or("the daemon did not answer in time")};
+  }
+  if (reply->has_refusal()) return {Decision::kRejected, reply->refusal().reason()};
+  return wire::decode(reply->authority().verdict());
+}
+
+DeviceClient::Authentication conclude(const handshake::DeviceAnswer& answer, Verdict verdict) {
+  if (verdict.decision != Decision::kAuthenticated) return {std::move(verdict), answer.terms};
+  if (!answer.confirms(verdict.confirmation)) {
+    return {{Decision::kDenied, "the service's confirmation is wrong"}, answer.terms};
+  }
+  return {std::move(verdict), answer.terms, answer.agreement.key};
+}
+
+}  // namespace
+
+void DeviceClient::open_handshake(const handshake::Opening& opening,
+                                  std::function<void(handshake::Offer)> on_offer) {
+  handshake::validate_device_name(opening.terms.device);
+  connection_.start(call_of([&](auto& call) { wire::encode(opening, call); }), kPatience,
+                    Connection::Repeat::kAfterReconnect,
+                    [this, on_offer = std::move(on_offer)](const wire::Reply* reply) {
+                      on_offer(reply != nullptr && reply->authority().has_offer()
+                                   ? wire::decode(reply->authority().offer())
+                                   : handshake::Offer{.refusal = verdict_of(reply, connection_)});
+                    });
+}
+
+void DeviceClient::finish_handshake(const handshake::Offer& offer, ByteView response,
+                                    std::function<void(Verdict)> on_verdict) {
+  connection_.start(
+      call_of([&](auto& call) { call.set_finish_handshake(wire::field_of(response)); }),
+      offer.deadline + kPatience, Connection::Repeat::kNever,
+      [this, on_verdict = std::move(on_verdict)](const wire::Reply* reply) {
+        on_verdict(verdict_of(reply, connection_));
+      });
+}
+
+void DeviceClient::authenticate(const handshake::Opening& opening, Device device,
+                                std::function<void(Authentication)> on_end) {
+  open_handshake(opening, [this, device = std::move(device),
+                           on_end = std::move(on_end)](const handshake::Offer& offer) {
+    if (offer.refusal) return on_end({*offer.refusal});
+    handshake::DeviceAnswer answer;
+    try {
+      answer = device(offer.challenge);
+    } catch (const std::invalid_argument& refusal) {
+      return on_end({{Decision::kRejected, std::string("the device refuses: ") + refusal.what()}});
+    }
+    finish_handshake(offer, answer.response, [answer, on_end](Verdict verdict) {
+      on_end(conclude(answer, std::move(verdict)));
+    });
+  });
+}
+
+handshake::KeyHistory DeviceClient::keys(const std::string& device, const handshake::Page& page) {
+  handshake::validate_device_name(device);
+  const auto fill = [&](auto& call) { wire::encode(device, page, *call.mutable_get_keys()); };
+  return wire::decode(ask(connection_, fill).keys());
+}
+
+handshake::Provision DeviceClient::enroll(const handshake::Enrolment& enrolment) {
+  handshake::validate_device_name(enrolment.device);
+  const auto fill = [&](auto& call) { wire::encode(enrolment, call); };
+  return wire::decode(ask(connection_, fill).provision());
+}
+
+handshake::DeviceRecord DeviceClient::revoke(const std::string& device) {
+  handshake::validate_device_name(device);
+  return wire::decode(
+      ask(connection_, [&](auto& call) { call.set_revoke_device(device); }).device());
+}
+
+handshake::DeviceRecord DeviceClient::device(const std::string& name) {
+  handshake::validate_device_name(name);
+  return wire::decode(ask(connection_, [&](auto& call) { call.set_get_device(name); }).device());
+}
+
+std::vector<handshake::DeviceRecord> DeviceClient::devices_after(const std::string& name) {
+  return wire::decode(ask(connection_, [&](auto& call) { call.set_list_devices(name); }).devices());
+}
+
+std::vector<handshake::AuditEntry> DeviceClient::audit_trail(const std::string& device,
+                                                             const handshake::Page& page) {
+  if (!device.empty()) handshake::validate_device_name(device);
+  const auto fill = [&](auto& call) { wire::encode(device, page, *call.mutable_get_audit()); };
+  return wire::decode(ask(connection_, fill).audit());
+}
+
+handshake::StoreReport DeviceClient::back_up(const std::string& path) {
+  const auto fill = [&](auto& call) { call.set_back_up(path); };
+  return wire::decode(ask(connection_, fill, kMaintenancePatience).store_report());
+}
+
+handshake::StoreReport DeviceClient::restore(const std::string& path) {
+  const auto fill = [&](auto& call) { call.set_restore(path); };
+  return wire::decode(ask(connection_, fill, kMaintenancePatience).store_report());
+}
+
+handshake::StoreReport DeviceClient::rotate_key() {
+  const auto fill = [](auto& call) { call.mutable_rotate_key(); };
+  return wire::decode(ask(connection_, fill, kMaintenancePatience).store_report());
+}
+
+}  // namespace rbc

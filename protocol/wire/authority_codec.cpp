@@ -1,0 +1,216 @@
+#include "protocol/wire/authority_codec.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "protocol/wire/codec.h"
+#include "support/text.h"
+
+namespace rbc::wire {
+namespace {
+
+int to_int(std::uint32_t number) {
+  return static_cast<int>(std::min<std::uint32_t>(number, std::numeric_limits<int>::max()));
+}
+
+void fill(const handshake::DeviceRecord& device, AuthorityReply::Device& message) {
+  message.set_name(device.name);
+  message.set_tenant(device.tenant);
+  message.set_enrolled_at_ms(device.enrolled_at);
+  if (device.revoked_at) message.set_revoked_at_ms(*device.revoked_at);
+  if (device.authenticated_at) message.set_authenticated_at_ms(*device.authenticated_at);
+  message.set_readouts(device.readouts);
+  message.set_memory_bytes(device.memory_bytes);
+  message.set_working_cells(device.working_cells);
+  message.set_reserve_cells(device.reserve_cells);
+  message.set_retired_cells(device.retired_cells);
+  message.set_error_rate(device.error_rate);
+  message.set_keys(device.keys);
+}
+
+}  // namespace
+
+void encode(const handshake::Opening& opening, AuthorityCall& call) {
+  AuthorityCall::OpenHandshake& message = *call.mutable_open_handshake();
+  message.set_device(opening.terms.device);
+  message.set_scheme(opening.terms.scheme);
+  message.set_key_type(opening.terms.key_type);
+  message.set_fragments(opening.terms.fragments);
+  message.set_noise(opening.terms.noise);
+  if (opening.deadline) message.set_deadline_ns(opening.deadline->count());
+}
+
+handshake::Opening decode(const AuthorityCall::OpenHandshake& message) {
+  handshake::Opening opening{{message.device(), message.scheme(), message.key_type(),
+                              std::max(1, to_int(message.fragments())), to_int(message.noise())}};
+  if (message.has_deadline_ns()) opening.deadline = duration_of(message.deadline_ns());
+  return opening;
+}
+
+void encode(const handshake::Enrolment& enrolment, AuthorityCall& call) {
+  AuthorityCall::Enroll& message = *call.mutable_enroll();
+  message.set_device(enrolment.device);
+  message.set_tenant(enrolment.tenant);
+  message.set_replace(enrolment.replace);
+  for (const handshake::StableCell& cell : enrolment.image.cells) {
+    message.add_cells(2 * cell.address + (cell.value ? 1 : 0));
+  }
+  message.set_error_rate(enrolment.image.error_rate);
+  message.set_readouts(enrolment.image.readouts);
+  message.set_memory_bytes(enrolment.image.memory_bytes);
+}
+
+handshake::Enrolment decode(const AuthorityCall::Enroll& message) {
+  handshake::Image image{.error_rate = message.error_rate(),
+                         .readouts = message.readouts(),
+                         .memory_bytes = message.memory_bytes()};
+  for (const std::uint32_t cell : message.cells()) image.cells.push_back({cell / 2, cell % 2 == 1});
+  return {message.device(), message.tenant(), std::move(image), message.replace()};
+}
+
+void encode(const std::string& device, const handshake::Page& page,
+            AuthorityCall::Listing& listing) {
+  listing.set_device(device);
+  listing.set_before(page.before);
+  listing.set_limit(page.limit);
+}
+
+handshake::Page decode(const AuthorityCall::Listing& message) {
+  return {message.before(), to_int(message.limit())};
+}
+
+void encode(const handshake::Offer& offer, AuthorityReply& reply) {
+  if (offer.refusal) return encode(*offer.refusal, reply);
+  AuthorityReply::Offer& message = *reply.mutable_offer();
+  message.set_challenge(field_of(offer.challenge));
+  message.set_lifetime_ns(offer.lifetime.count());
+  message.set_deadline_ns(offer.deadline.count());
+}
+
+handshake::Offer decode(const AuthorityReply::Offer& message) {
+  return {bytes_of(message.challenge()), duration_of(message.lifetime_ns()),
+          duration_of(message.deadline_ns())};
+}
+
+void encode(const handshake::Verdict& verdict, AuthorityReply& reply) {
+  AuthorityReply::Verdict& message = *reply.mutable_verdict();
+  message.set_decision(
+      static_cast<AuthorityReply::Verdict::Decision>(static_cast<int>(verdict.decision) + 1));
+  message.set_reason(printable(verdict.reason));
+  if (verdict.retry_after) message.set_retry_after_ns(verdict.retry_after->count());
+  message.set_confirmation(field_of(verdict.confirmation));
+  message.set_public_key(field_of(verdict.public_key));
+}
+
+handshake::Verdict decode(const AuthorityReply::Verdict& message) {
+  handshake::Verdict verdict{.reason = message.reason(),
+                             .confirmation = bytes_of(message.confirmation()),
+                             .public_key = bytes_of(message.public_key())};
+  // What this build does not know stays a denial.
+  if (message.decision() >= AuthorityReply::Verdict::AUTHENTICATED &&
+      message.decision() <= AuthorityReply::Verdict::REJECTED) {
+    verdict.decision = static_cast<handshake::Decision>(message.decision() - 1);
+  }
+  if (message.has_retry_after_ns()) verdict.retry_after = duration_of(message.retry_after_ns());
+  return verdict;
+}
+
+void encode(const handshake::KeyHistory& history, AuthorityReply& reply) {
+  reply.mutable_keys()->set_revoked(history.revoked);
+  for (const handshake::KeyRecord& key : history.keys) {
+    AuthorityReply::Keys::Key& message = *reply.mutable_keys()->add_keys();
+    message.set_version(key.version);
+    message.set_key_type(key.key_type);
+    message.set_scheme(key.scheme);
+    message.set_public_key(field_of(key.public_key));
+    message.set_registered_at_ms(key.registered_at);
+    message.set_current(key.current);
+    const handshake::KeyType* type = handshake::find_key_type(key.key_type);
+    if (type != nullptr && !type->algorithm.empty()) message.set_pem(to_pem(*type, key.public_key));
+  }
+}
+
+handshake::KeyHistory decode(const AuthorityReply::Keys& message) {
+  handshake::KeyHistory history{.revoked = message.revoked()};
+  for (const AuthorityReply::Keys::Key& key : message.keys()) {
+    history.keys.push_back({key.version(), key.key_type(), key.scheme(), bytes_of(key.public_key()),
+                            key.registered_at_ms(), key.current()});
+  }
+  return history;
+}
+
+void encode(const handshake::Provision& provision, AuthorityReply& reply) {
+  AuthorityReply::Provision& message = *reply.mutable_provision();
+  message.set_device(provision.device);
+  message.set_service_key(field_of(provision.service_key));
+  message.set_padding_secret(field_of(provision.padding_secret.view()));
+}
+
+handshake::Provision decode(const AuthorityReply::Provision& message) {
+  return {message.device(), bytes_of(message.service_key()),
+          handshake::Secret(view_of(message.padding_secret()))};
+}
+
+void encode(const handshake::DeviceRecord& device, AuthorityReply& reply) {
+  fill(device, *reply.mutable_device());
+}
+
+handshake::DeviceRecord decode(const AuthorityReply::Device& message) {
+  handshake::DeviceRecord device{.name = message.name(),
+                                 .tenant = message.tenant(),
+                                 .enrolled_at = message.enrolled_at_ms(),
+                                 .readouts = message.readouts(),
+                                 .memory_bytes = message.memory_bytes(),
+                                 .working_cells = message.working_cells(),
+                                 .reserve_cells = message.reserve_cells(),
+                                 .retired_cells = message.retired_cells(),
+                                 .error_rate = message.error_rate(),
+                                 .keys = message.keys()};
+  if (message.has_revoked_at_ms()) device.revoked_at = message.revoked_at_ms();
+  if (message.has_authenticated_at_ms()) device.authenticated_at = message.authenticated_at_ms();
+  return device;
+}
+
+void encode(const std::vector<handshake::DeviceRecord>& devices, AuthorityReply& reply) {
+  AuthorityReply::Devices& message = *reply.mutable_devices();
+  for (const handshake::DeviceRecord& device : devices) fill(device, *message.add_devices());
+}
+
+std::vector<handshake::DeviceRecord> decode(const AuthorityReply::Devices& message) {
+  std::vector<handshake::DeviceRecord> devices;
+  for (const AuthorityReply::Device& device : message.devices()) devices.push_back(decode(device));
+  return devices;
+}
+
+void encode(const std::vector<handshake::AuditEntry>& entries, AuthorityReply& reply) {
+  AuthorityReply::Audit& audit = *reply.mutable_audit();
+  for (const handshake::AuditEntry& entry : entries) {
+    AuthorityReply::Audit::Entry& message = *audit.add_entries();
+    message.set_number(entry.number);
+    message.set_time_ms(entry.time);
+    message.set_actor(entry.actor);
+    message.set_event(entry.event);
+    message.set_device(entry.device);
+    message.set_detail(printable(entry.detail));
+  }
+}
+
+std::vector<handshake::AuditEntry> decode(const AuthorityReply::Audit& message) {
+  std::vector<handshake::AuditEntry> entries;
+  for (const AuthorityReply::Audit::Entry& entry : message.entries()) {
+    entries.push_back({entry.number(), entry.time_ms(), entry.actor(), entry.event(),
+                       entry.device(), entry.detail()});
+  }
+  return entries;
+}
+
+void encode(const handshake::StoreReport& report, AuthorityReply& reply) {
+  reply.mutable_store_report()->set_devices(report.devices);
+  reply.mutable_store_report()->set_path(printable(report.path));
+}
+
+handshake::StoreReport decode(const AuthorityReply::StoreReport& message) {
+  return {message.devices(), message.path()};
+}
+
+}  // namespace rbc::wire

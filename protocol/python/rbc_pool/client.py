@@ -1,0 +1,222 @@
+"""Searches, handshakes and the registry, as blocking calls."""
+
+import os
+import secrets
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from datetime import datetime, timezone
+from typing import Any
+
+from rbc_pool.connection import Call, Connection, Endpoint
+from rbc_pool.device import Provision, Terms, answer_challenge
+from rbc_pool.records import Key, Match, Offer, Request, Result, Verdict
+
+# How long an answer may take beyond the deadline of its search.
+_GRACE = 30.0
+_MAX_IN_FLIGHT = 1000
+
+
+class Client:
+    """One connection to a pool, for one thread at a time.
+
+    A call raises DaemonError if the connection fails, and the next call connects again.
+    """
+
+    def __init__(self, config: str | os.PathLike[str] | Endpoint) -> None:
+        """Connects, from the path of a client.yaml or from an Endpoint."""
+        self._connection = Connection(
+            config if isinstance(config, Endpoint) else Endpoint.load(config)
+        )
+        welcome = self._connection.call(Call(hello={}), _GRACE).welcome
+        self._default_deadline: float = welcome.default_deadline_ns / 1e9
+        self._window: int = max(1, min(welcome.max_in_flight, _MAX_IN_FLIGHT))
+
+    def __enter__(self) -> "Client":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def submit(self, request: Request) -> Result:
+        """Raises RefusedError for a malformed request."""
+        reply = self._connection.call(_search(request), self._patience(request))
+        return _result(request, reply)
+
+    def submit_all(self, requests: Iterable[Request]) -> list[Result]:
+        """Keeps many in flight. Results are in order, and a malformed request is `rejected`."""
+        waiting: dict[int, tuple[int, Request]] = {}
+        results: dict[int, Result] = {}
+        patience = 0.0
+
+        def collect() -> None:
+            reply = self._connection.receive(patience)
+            if reply.id in waiting:
+                number, request = waiting.pop(reply.id)
+                results[number] = _result(request, reply)
+
+        self._connection.ensure_open()
+        for number, request in enumerate(requests):
+            while len(waiting) >= self._window:
+                collect()
+            patience = max(patience, self._patience(request))
+            waiting[self._connection.send(_search(request))] = number, request
+        while waiting:
+            collect()
+        return [results[number] for number in range(len(results))]
+
+    def open_handshake(self, terms: Terms, deadline: float | None = None) -> Offer | Verdict:
+        """A gateway's first step: a challenge to relay, or the verdict that there is none."""
+        opening = {
+            "device": terms.device,
+            "scheme": terms.scheme,
+            "key_type": terms.key_type,
+            "fragments": terms.fragments,
+            "noise": terms.noise,
+            "deadline_ns": _nanoseconds(deadline),
+        }
+        reply = self._ask(_GRACE, open_handshake=opening)
+        if reply.HasField("verdict"):
+            return _verdict(reply.verdict)
+        offer = reply.offer
+        return Offer(offer.challenge, offer.lifetime_ns / 1e9, offer.deadline_ns / 1e9)
+
+    def finish_handshake(self, offer: Offer, response: bytes) -> Verdict:
+        """A gateway's second step. The verdict's confirmation goes back to the device."""
+        return _verdict(self._ask(offer.deadline + _GRACE, finish_handshake=response).verdict)
+
+    def authenticate(
+        self,
+        provision: Provision,
+        readout: bytes | Callable[[], bytes],
+        *,
+        scheme: str = "",
+        key_type: str = "",
+        fragments: int = 1,
+        noise: int = 0,
+        deadline: float | None = None,
+        attempts: int = 3,
+    ) -> Verdict:
+        """Plays gateway and device, from a saved readout or a function that takes a new one."""
+        terms = Terms(provision.device, scheme, key_type, fragments, noise)
+        verdict = self._attempt(provision, readout, terms, deadline)
+        for _ in range(attempts - 1):
+            if verdict.key or (verdict.outcome == "rejected" and verdict.retry_after is None):
+                break
+            time.sleep(verdict.retry_after or 0)
+            verdict = self._attempt(provision, readout, terms, deadline)
+        return verdict
+
+    def current_key(self, device: str) -> Key | None:
+        """None before its first handshake, and once it is revoked or enrolled again."""
+        keys = self._ask(_GRACE, get_keys={"device": device, "limit": 1}).keys.keys
+        return _key(keys[0]) if keys and keys[0].current else None
+
+    def key_history(self, device: str) -> Iterator[Key]:
+        """Every key that the device has registered, newest first."""
+        before = 0
+        while keys := self._ask(_GRACE, get_keys={"device": device, "before": before}).keys.keys:
+            yield from map(_key, keys)
+            before = keys[-1].version
+
+    def _attempt(
+        self,
+        provision: Provision,
+        readout: bytes | Callable[[], bytes],
+        terms: Terms,
+        deadline: float | None,
+    ) -> Verdict:
+        offer = self.open_handshake(terms, deadline)
+        if isinstance(offer, Verdict):
+            return offer
+        memory = readout() if callable(readout) else readout
+        answer = answer_challenge(
+            provision, offer.challenge, memory, secrets.token_bytes(32), secrets.token_bytes(32)
+        )
+        verdict = self.finish_handshake(offer, answer.response)
+        if verdict.outcome != "authenticated":
+            return verdict
+        if not answer.confirms(verdict.confirmation):
+            return Verdict("denied", "the service's confirmation is wrong")
+        return replace(verdict, key=answer.key)
+
+    def _ask(self, patience: float, **body: Any) -> Any:
+        return self._connection.call(Call(authority=body), patience).authority
+
+    def _patience(self, request: Request) -> float:
+        return (request.deadline or self._default_deadline) + _GRACE
+
+
+def _nanoseconds(seconds: float | None) -> int | None:
+    return None if seconds is None else round(seconds * 1e9)
+
+
+def _retry_after(message: Any) -> float | None:
+    return message.retry_after_ns / 1e9 if message.HasField("retry_after_ns") else None
+
+
+def _name_of(message: Any, enum_field: str) -> Any:
+    values = message.DESCRIPTOR.fields_by_name[enum_field].enum_type.values_by_number
+    return values[getattr(message, enum_field)].name.lower()
+
+
+def _search(request: Request) -> Any:
+    parts = [
+        {"seed": p.seed, "response": p.response, "flip_probabilities": p.flip_probabilities}
+        for p in request.parts
+    ]
+    return Call(
+        search={
+            "label": request.id,
+            "scheme": request.scheme,
+            "parts": parts,
+            "salt": request.salt,
+            "plaintext": request.plaintext,
+            "iv": request.iv,
+            "max_distance": request.max_distance,
+            "deadline_ns": _nanoseconds(request.deadline),
+            "bits": request.bits,
+            "exhaustive": request.exhaustive,
+        }
+    )
+
+
+def _result(request: Request, reply: Any) -> Result:
+    if reply.HasField("refusal"):
+        return Result(request.id, "rejected", reply.refusal.reason, None)
+    result = reply.result
+    return Result(
+        request.id,
+        _name_of(result, "outcome"),
+        result.reason,
+        _retry_after(result),
+        [Match(part.seed, part.distance) if part.seed else None for part in result.parts],
+        result.candidates,
+        result.elapsed_ns / 1e9,
+        [(share.worker, share.candidates) for share in result.workers],
+    )
+
+
+def _verdict(message: Any) -> Verdict:
+    return Verdict(
+        _name_of(message, "decision"),
+        message.reason,
+        _retry_after(message),
+        message.confirmation,
+        message.public_key,
+    )
+
+
+def _key(message: Any) -> Key:
+    return Key(
+        message.version,
+        message.key_type,
+        message.scheme,
+        message.public_key,
+        message.pem or None,
+        datetime.fromtimestamp(message.registered_at_ms / 1000, timezone.utc),
+        message.current,
+    )

@@ -1,0 +1,183 @@
+"""The calls of protocol/wire/client.proto over a CURVE socket."""
+
+import os
+import time
+from dataclasses import dataclass, field
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import zmq
+from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
+from zmq.utils import z85
+from zmq.utils.monitor import recv_monitor_message
+
+from rbc_pool.files import Section, parse_key, read_text
+
+_VERSION = 1
+_DEFAULT_PORT = 7420
+_MAX_MESSAGE_BYTES = 1 << 20
+# The daemon sends an empty message every second.
+_SILENCE_LIMIT = 5.0
+# Those pile up unread while the client is idle, until the daemon cuts it off.
+_IDLE_LIMIT = 600.0
+
+
+def _message_classes() -> tuple[Any, Any]:
+    """A private pool, so that no other package's messages can collide with ours."""
+    pool = descriptor_pool.DescriptorPool()
+    compiled = resources.files("rbc_pool").joinpath("messages.binpb").read_bytes()
+    for file in descriptor_pb2.FileDescriptorSet.FromString(compiled).file:
+        pool.AddSerializedFile(file.SerializeToString())
+    return (
+        message_factory.GetMessageClass(pool.FindMessageTypeByName("rbc.wire.Call")),
+        message_factory.GetMessageClass(pool.FindMessageTypeByName("rbc.wire.Reply")),
+    )
+
+
+Call, _Reply = _message_classes()
+
+
+class DaemonError(ConnectionError):
+    """There is no daemon, it does not admit this key, or it did not answer."""
+
+
+class RefusedError(ValueError):
+    """The daemon refused a call: it is mistaken, or the key lacks the role for it."""
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """Where the daemon is, its public key, and our secret key; keys have 32 bytes."""
+
+    host: str
+    port: int
+    daemon_key: bytes
+    secret_key: bytes = field(repr=False)
+
+    @classmethod
+    def load(cls, config: str | os.PathLike[str]) -> "Endpoint":
+        """Reads a client.yaml."""
+        path = Path(config)
+        file = Section.load(path, {"daemon", "key_file"})
+        daemon = file.section(
+            "daemon", {"host", "port", "worker_port", "cancel_port", "public_key"}
+        )
+        key_file = path.parent / file.text("key_file")
+        return cls(
+            daemon.text("host") if "host" in daemon else "127.0.0.1",
+            daemon.integer("port") if "port" in daemon else _DEFAULT_PORT,
+            daemon.key("public_key"),
+            parse_key(read_text(key_file), str(key_file)),
+        )
+
+
+class Connection:
+    """For one thread at a time. After a DaemonError, the next call dials again."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        host = f"[{endpoint.host}]" if ":" in endpoint.host else endpoint.host
+        self._address = f"{host}:{endpoint.port}"
+        self._sockets: tuple[zmq.Socket[bytes], zmq.Socket[bytes]] | None = None
+        self._last_id = 0
+        self._heard = 0.0
+
+    def close(self) -> None:
+        if self._sockets:
+            socket, monitor = self._sockets
+            self._sockets = None
+            socket.disable_monitor()
+            monitor.close(linger=0)
+            socket.close(linger=0)
+
+    def ensure_open(self) -> None:
+        """Replaces a connection that ended while no call was in flight."""
+        if self._sockets and (
+            self._sockets[1].poll(0) or time.monotonic() - self._heard > _IDLE_LIMIT
+        ):
+            self.close()
+        if not self._sockets:
+            self._dial()
+
+    def send(self, call: Any) -> int:
+        """Returns the id that the reply will have."""
+        self._last_id += 1
+        call.version, call.id = _VERSION, self._last_id
+        if call.ByteSize() > _MAX_MESSAGE_BYTES:
+            raise ValueError("the call is larger than the limit of 1 MiB")
+        try:
+            self._open_sockets()[0].send(call.SerializeToString())
+        except zmq.Again:
+            raise self._fail("does not read") from None
+        return self._last_id
+
+    def receive(self, patience: float) -> Any:
+        """The next reply to any call."""
+        socket, monitor = self._open_sockets()
+        poller = zmq.Poller()
+        poller.register(socket, zmq.POLLIN)
+        poller.register(monitor, zmq.POLLIN)
+        limit = time.monotonic() + patience
+        while (left := limit - time.monotonic()) > 0:
+            ready = dict(poller.poll(int(1000 * min(left, _SILENCE_LIMIT)) + 1))
+            if socket not in ready:
+                raise self._fail("closed the connection" if ready else "does not answer")
+            self._heard = time.monotonic()
+            if message := socket.recv():
+                reply = _Reply.FromString(message)
+                if reply.HasField("goodbye"):
+                    raise self._fail(f"ended the connection: {reply.goodbye.reason}")
+                if reply.version != _VERSION:
+                    raise self._fail(f"speaks protocol version {reply.version}, not {_VERSION}")
+                return reply
+        raise self._fail("did not answer in time")
+
+    def call(self, call: Any, patience: float) -> Any:
+        self.ensure_open()
+        sent = self.send(call)
+        while (reply := self.receive(patience)).id != sent:
+            pass  # The answer to a call that was interrupted.
+        if reply.HasField("refusal"):
+            raise RefusedError(reply.refusal.reason)
+        return reply
+
+    def _open_sockets(self) -> tuple["zmq.Socket[bytes]", "zmq.Socket[bytes]"]:
+        if not self._sockets:
+            raise self._fail("is not connected")
+        return self._sockets
+
+    def _fail(self, cause: str) -> DaemonError:
+        self.close()
+        return DaemonError(f"the daemon at {self._address} {cause}")
+
+    def _dial(self) -> None:
+        causes = {
+            zmq.Event.CONNECT_RETRIED: "cannot be reached; is rbcd running?",
+            zmq.Event.HANDSHAKE_FAILED_AUTH: "does not admit this key as a client",
+        }
+        socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
+        secret = z85.encode(self._endpoint.secret_key)
+        socket.curve_secretkey = secret
+        socket.curve_publickey = zmq.curve_public(secret)
+        socket.curve_serverkey = z85.encode(self._endpoint.daemon_key)
+        # Unguessable, so that no other admitted peer can claim it.
+        socket.routing_id = os.urandom(12).hex().encode()
+        socket.ipv6 = ":" in self._endpoint.host
+        socket.sndtimeo = int(1000 * _SILENCE_LIMIT)
+        socket.rcvhwm = 0  # Replies are bounded by the calls in flight.
+        monitor = socket.get_monitor_socket(
+            zmq.Event.HANDSHAKE_SUCCEEDED
+            | zmq.Event.HANDSHAKE_FAILED_AUTH
+            | zmq.Event.CONNECT_RETRIED
+            | zmq.Event.DISCONNECTED,
+            f"inproc://rbc-monitor-{os.urandom(8).hex()}",
+        )
+        self._sockets = socket, monitor
+        socket.connect(f"tcp://{self._address}")
+        if not monitor.poll(int(1000 * _SILENCE_LIMIT)):
+            raise self._fail("does not answer")
+        event = zmq.Event(recv_monitor_message(monitor)["event"])
+        if event != zmq.Event.HANDSHAKE_SUCCEEDED:
+            raise self._fail(causes.get(event, "is not rbcd, or daemon.public_key is not its key"))
+        self._heard = time.monotonic()

@@ -1,0 +1,67 @@
+"""Reads the YAML and key files that rbc writes, as editors may have saved them since."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+
+def read_text(path: Path) -> str:
+    data = path.read_bytes()
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return data.decode("utf-16")
+    if b"\0" in data[:2]:
+        return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le")
+    return data.decode("utf-8-sig")
+
+
+class Section:
+    """A mapping whose keys match in any letter case, and with '-' for '_'."""
+
+    def __init__(self, path: Path, entries: Any, keys: set[str]) -> None:
+        if not isinstance(entries, dict):
+            raise ValueError(f"{path}: expected a mapping with the keys {', '.join(sorted(keys))}")
+        self._path = path
+        self._entries = {key.lower().replace("-", "_"): value for key, value in entries.items()}
+        if unknown := self._entries.keys() - keys:
+            raise ValueError(f"{path}: unknown key {min(unknown)!r}")
+
+    @classmethod
+    def load(cls, path: Path, keys: set[str]) -> "Section":
+        try:
+            # The base loader leaves scalars as text, so that a key of digits is not a number.
+            entries = yaml.load(read_text(path), yaml.BaseLoader)
+        except yaml.YAMLError as error:
+            # Its own message quotes the line, which may hold a secret.
+            mark = getattr(error, "problem_mark", None)
+            raise ValueError(f"{path}:{mark.line + 1 if mark else 1}: not valid YAML") from None
+        return cls(path, entries, keys)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def section(self, key: str, keys: set[str]) -> "Section":
+        return Section(self._path, self._entries.get(key), keys)
+
+    def text(self, key: str) -> str:
+        value = self._entries.get(key)
+        if not isinstance(value, str) or not value:
+            raise ValueError(f"{self._path}: {key} needs a single value")
+        return value
+
+    def integer(self, key: str) -> int:
+        if not self.text(key).isdecimal():
+            raise ValueError(f"{self._path}: {key} must be a whole number")
+        return int(self.text(key))
+
+    def key(self, key: str) -> bytes:
+        return parse_key(self.text(key), f"{self._path}: {key}")
+
+
+def parse_key(text: str, source: str) -> bytes:
+    digits = re.sub(r"0[xX]|[\s:,-]", "", text)
+    if not re.fullmatch(r"[0-9a-fA-F]{64}", digits):
+        raise ValueError(f"{source} is not 32 bytes in hex")
+    return bytes.fromhex(digits)

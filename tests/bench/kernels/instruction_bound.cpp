@@ -61,23 +61,23 @@ std::uint64_t count_vector_operations(const std::function<void()>& work) {
   return counted;
 }
 
-// Twelve chains cover the latency of four units.
-#define RBC_TWELVE(instruction)                                                              \
-  asm volatile(".irp n,0,1,2,3,4,5,6,7,8,9,10,11\n" instruction "\n.endr" ::                 \
+// Twelve chains cover the latency of four units; eight rounds of them hide the loop.
+#define RBC_96_TIMES(instruction)                                                              \
+  asm volatile(".rept 8\n.irp n,0,1,2,3,4,5,6,7,8,9,10,11\n" instruction "\n.endr\n.endr" ::                 \
                    : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
                      "xmm9", "xmm10", "xmm11")
 
 std::uint64_t run_vector_additions(std::string_view variant) {
-  constexpr int kTurns = 50'000;
+  constexpr int kTurns = 10'000;
   if (variant.starts_with("avx512")) {
-    for (int i = 0; i < kTurns; ++i) RBC_TWELVE("vpaddd %%zmm12, %%zmm\\n, %%zmm\\n");
+    for (int i = 0; i < kTurns; ++i) RBC_96_TIMES("vpaddd %%zmm12, %%zmm\\n, %%zmm\\n");
   } else if (variant.starts_with("avx2")) {
-    for (int i = 0; i < kTurns; ++i) RBC_TWELVE("vpaddd %%ymm12, %%ymm\\n, %%ymm\\n");
+    for (int i = 0; i < kTurns; ++i) RBC_96_TIMES("vpaddd %%ymm12, %%ymm\\n, %%ymm\\n");
   } else {
-    for (int i = 0; i < kTurns; ++i) RBC_TWELVE("paddd %%xmm12, %%xmm\\n");
+    for (int i = 0; i < kTurns; ++i) RBC_96_TIMES("paddd %%xmm12, %%xmm\\n");
   }
   if (variant.starts_with("avx")) asm volatile("vzeroupper");
-  return 12 * kTurns;
+  return 96 * kTurns;
 }
 
 }  // namespace rbc::bench

@@ -28,19 +28,27 @@ struct Sha2 {
   template <bool Chained = true, class L>
   RBC_INLINE L residue(const L (&seed)[kSeedWords]) const {
     L state[8];
-    L w[16];
+    L w[kRounds];
     unroll<0, 8>([&](auto i) { state[i] = splat<L>(initial[i]); });
     const auto first_block = [&](auto t) RBC_INLINED {
       if constexpr (varies(t)) {
-        w[t % 16] = schedule<t>(seed, w);
-        round<t>(state, w[t % 16] + addends[0][t]);
+        w[t] = schedule<t>(seed, w + t);
+        round<t>(state, w[t] + addends[0][t]);
       } else {
         round<t>(state, addends[0][t]);
       }
     };
     constexpr int kShortDigest = kWide ? 6 : 7;
     const bool one_block = !Chained || later_blocks == 0;
-    unroll<0, kRounds - 7>(first_block);
+    unroll<0, 32>(first_block);
+    RBC_UNROLL_ON_GPU
+    for (int t = 32; t < kRounds - 8; t += 8) {
+      unroll<0, 8>([&](auto i) RBC_INLINED {
+        w[t + i] = schedule<32>(seed, w + t + i);
+        round<i>(state, w[t + i] + addends[0][t + i]);
+      });
+    }
+    first_block(Step<kRounds - 8>{});
     if (one_block && digest_words == 8) return state[7] ^ expected;
     unroll<kRounds - 7, kRounds + 1 - kShortDigest>(first_block);
     if (one_block) return state[kShortDigest - 1] ^ expected;
@@ -77,17 +85,18 @@ struct Sha2 {
  private:
   static RBC_INLINE constexpr bool varies(int t) { return t < kSeedWords || t >= 16; }
 
+  /// Schedule word T, whose place is `w`. From 32 on they are all made alike.
   template <int T, class L>
-  RBC_INLINE L schedule(const L (&seed)[kSeedWords], const L (&w)[16]) const {
+  RBC_INLINE L schedule(const L (&seed)[kSeedWords], const L* w) const {
     if constexpr (T < kSeedWords) {
       return seed[T];
     } else {
       L sum{};
       if constexpr (T < 32) sum = splat<L>(fixed_terms[T - 16]);
-      if constexpr (varies(T - 16)) sum = sum + w[T % 16];
-      if constexpr (varies(T - 15)) sum = sum + small_sigma0(w[(T - 15) % 16]);
-      if constexpr (varies(T - 7)) sum = sum + w[(T - 7) % 16];
-      if constexpr (varies(T - 2)) sum = sum + small_sigma1(w[(T - 2) % 16]);
+      if constexpr (varies(T - 16)) sum = sum + w[-16];
+      if constexpr (varies(T - 15)) sum = sum + small_sigma0(w[-15]);
+      if constexpr (varies(T - 7)) sum = sum + w[-7];
+      if constexpr (varies(T - 2)) sum = sum + small_sigma1(w[-2]);
       return sum;
     }
   }

@@ -9,8 +9,8 @@ constinit const Variant kAvx512 = Variant{"avx512"}
                                       .with<Speck>(sieve<Speck, 64, 4>())
                                       .with<Md5>(sieve<Md5, 64, 6>())
                                       .with<Sha1>(sha1_sieve<64, 3>())
-                                      .with<Sha256>(sieve<Sha256, 64, 1>())
-                                      .with<Sha512>(sieve<Sha512, 64, 1>())
+                                      .with<Sha256>(sieve<Sha256, 64, 2>())
+                                      .with<Sha512>(sieve<Sha512, 64, 2>())
                                       .with<Keccak>(sieve<Keccak, 64, 1>())
                                       .with<TurboShake>(sieve<TurboShake, 64, 1>());
 

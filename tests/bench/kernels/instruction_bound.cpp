@@ -62,8 +62,8 @@ std::uint64_t count_vector_operations(const std::function<void()>& work) {
 }
 
 // Twelve chains cover the latency of four units; eight rounds of them hide the loop.
-#define RBC_96_TIMES(instruction)                                                              \
-  asm volatile(".rept 8\n.irp n,0,1,2,3,4,5,6,7,8,9,10,11\n" instruction "\n.endr\n.endr" ::                 \
+#define RBC_96_TIMES(instruction)                                                            \
+  asm volatile(".rept 8\n.irp n,0,1,2,3,4,5,6,7,8,9,10,11\n" instruction "\n.endr\n.endr" :: \
                    : "xmm0", "xmm1", "xmm2", "xmm3", "xmm4", "xmm5", "xmm6", "xmm7", "xmm8", \
                      "xmm9", "xmm10", "xmm11")
 

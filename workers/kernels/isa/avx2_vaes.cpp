@@ -5,6 +5,6 @@
 namespace rbc::kernels {
 
 constinit const Variant kAvx2Vaes =
-    Variant{"avx2-vaes"}.with<Aes256>(sieve<Aes256, 32, 2, ByAesInstructions>());
+    Variant{"avx2-vaes"}.with<Aes256>(sieve<Aes256, 32, 3, ByAesInstructions>());
 
 }  // namespace rbc::kernels

@@ -4,11 +4,10 @@ rbc_library(rbc_gpu
   PUBLIC rbc_backend rbc_filters)
 
 # visible_gpus(): real devices, or the reason why this build has none.
-rbc_library(rbc_no_cuda SOURCES no_cuda.cpp PUBLIC rbc_gpu)
 if(CMAKE_CUDA_COMPILER_LOADED)
   rbc_library(rbc_cuda SOURCES cuda_device.cpp kernels.cu PUBLIC rbc_gpu)
   target_include_directories(rbc_cuda SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   target_compile_options(rbc_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${RBC_NVCC_FLAGS}>")
 else()
-  add_library(rbc_cuda ALIAS rbc_no_cuda)
+  rbc_library(rbc_cuda SOURCES no_cuda.cpp PUBLIC rbc_gpu)
 endif()

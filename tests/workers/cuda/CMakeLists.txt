@@ -4,7 +4,22 @@ target_compile_options(rbc_test_device PRIVATE -O1)  # Half the build time of -O
 rbc_test(cuda_test SOURCES backend_test.cpp kernels_test.cpp
          LIBRARIES rbc_backends rbc_gpu_check rbc_schemes rbc_test_device)
 
+# The real programs with emulated devices for GPUs, for the system tests.
+add_library(rbc_emulated_gpus OBJECT emulated_gpus.cpp)
+target_link_libraries(rbc_emulated_gpus PUBLIC rbc_test_device)
+foreach(program rbc rbc-worker)
+  get_target_property(libraries ${program} LINK_LIBRARIES)
+  rbc_program(${program}-emulated SOURCES $<TARGET_OBJECTS:${program}>
+              LIBRARIES rbc_emulated_gpus ${libraries})
+  set_target_properties(${program}-emulated PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/bin)
+endforeach()
+
 if(CMAKE_CUDA_COMPILER_LOADED)
+  rbc_test(cuda_runtime_test SOURCES runtime_test.cpp
+           LIBRARIES rbc_cuda rbc_gpu_check rbc_test_device)
+  target_include_directories(cuda_runtime_test SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+
   add_test(NAME cuda_instructions
            COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/count_instructions.py $<TARGET_FILE:rbc_cuda>
                    --nvcc ${CMAKE_CUDA_COMPILER})

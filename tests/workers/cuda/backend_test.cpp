@@ -9,6 +9,7 @@
 #include "protocol/schemes/scheme.h"
 #include "protocol/space/interval_set.h"
 #include "support/files.h"
+#include "tests/workers/cuda/errors.h"
 #include "tests/workers/cuda/test_device.h"
 #include "workers/backend/measure.h"
 #include "workers/backends/backends.h"
@@ -24,18 +25,6 @@ using Fault = TestDevice::Fault;
 
 constexpr Range kEndless{8, 0, Index{1} << 45};
 constexpr Hit kElsewhere{1, 0};
-
-template <class Call>
-std::string error_of(Call call) {
-  try {
-    call();
-  } catch (const std::exception& error) {
-    return error.what();
-  }
-  return "no error";
-}
-
-#define EXPECT_SAYS(text, words) EXPECT_PRED_FORMAT2(testing::IsSubstring, words, text)
 
 /// A back end on test devices, and all that it has reported.
 class Rig {
@@ -341,12 +330,6 @@ TEST(GpuBackend, DoesNotStartWithoutAWorkingDevice) {
   Rig rig(1);
   rig.devices[0]->inject(Fault::kRefusesToOpen);
   EXPECT_SAYS(error_of([&] { rig.open(); }), "cannot be used: out of memory");
-}
-
-TEST(GpuBackend, NeverFallsBackToTheProcessor) {
-  setenv("CUDA_VISIBLE_DEVICES", "-1", 1);
-  const Doorbell doorbell;
-  EXPECT_SAYS(error_of([&] { make_backend({.name = "cuda"}, doorbell); }), "use --backend cpu");
 }
 
 std::string indices(const Devices& devices) {

@@ -1,0 +1,114 @@
+"""The programs with --backend cuda: without a GPU, and built with emulated devices."""
+
+import json
+import os
+import shlex
+import subprocess
+
+import pytest
+from harness import BIN, ROOT, from_lines, rbc, run, to_lines
+from planting import assert_answers, planted, shared_requests, unmatched
+
+BUILD = BIN.parent
+EMULATED_RBC = BUILD / "tests" / "bin" / "rbc-emulated"
+EMULATED_WORKER = BUILD / "tests" / "bin" / "rbc-worker-emulated"
+NO_GPU = ("env", "CUDA_VISIBLE_DEVICES=-1")
+CPU_ONLY = ("p256", "lightsaber", "saber", "firesaber")
+
+
+def add_gpu_worker(pool, *flags):
+    worker = pool.spawn([EMULATED_WORKER, "--config", pool.worker_config, "--name", "gpus", *flags])
+    worker.wait_for_log("joined the pool")
+    pool.wait_for_state("gpus", "ready")
+    return worker
+
+
+def test_without_a_gpu_every_program_says_so_and_none_searches(pool):
+    batch = to_lines([planted([3])[0]])
+    for program, *arguments in (
+        ("rbc", "search", "--batch", "-"),
+        ("rbc", "bench"),
+        ("rbc-worker", "--config", pool.worker_config),
+    ):
+        done = run(program, *arguments, "--backend", "cuda", stdin=batch, status=2, prefix=NO_GPU)
+        assert "--backend cpu" in done.stderr
+        assert done.stdout == ""
+
+
+def test_gpus_without_the_cuda_back_end_is_pointed_out():
+    done = rbc("search", "--gpus", "0", "--batch", "-", stdin=to_lines([planted([3])[0]]), status=0)
+    assert "gpus has no effect" in done.stderr
+
+
+def test_bench_uses_the_gpus_that_are_named():
+    bench = ("bench", "--backend", "cuda", "--scheme", "md5", "--time", "10ms", "--json")
+    report = json.loads(run(EMULATED_RBC, *bench, "--gpus", "0,GPU-7e570002", status=0).stdout)
+    assert (report["backend"], report["hardware"]) == ("cuda", "2 x emulated device")
+    assert report["results"][0]["candidates_per_second"] > 0
+    assert "no visible GPU" in run(EMULATED_RBC, *bench, "--gpus", "3", status=2).stderr
+
+
+def test_search_follows_a_likelihood_order():
+    bits = [7, 40, 41, 99, 130, 200, 255]
+    request, seed = planted(bits, max_distance=len(bits))
+    request["flip_probabilities"] = [
+        0.3 if bit % 50 == 1 or bit in bits else 1e-4 for bit in range(256)
+    ]
+    search = ("search", "--backend", "cuda", "--batch", "-", "--json")
+    (result,) = from_lines(run(EMULATED_RBC, *search, stdin=to_lines([request]), status=0).stdout)
+    assert (result["seed"], result["distance"]) == (seed, len(bits))
+
+
+def test_a_worker_takes_its_gpus_from_its_settings(pool):
+    with pool.worker_config.open("a") as settings:
+        settings.write("gpus: [2, GPU-7e570000]\n")
+    pool.start()
+    worker = add_gpu_worker(pool, "--backend", "cuda", "--schemes", "sha1")
+    worker.wait_for_log("2 x emulated device")
+    request, seed = planted([17, 255], salt=bytes(200))
+    found, missing = pool.submit([request, unmatched(2)])
+    assert found["seed"] == seed
+    assert (missing["outcome"], missing["candidates"]) == ("exhausted", 1 + 256 + 32640)
+
+
+def test_outside_answers_through_the_pool(pool):
+    requests, expected = [], {}
+    for name in ("classical", "lattice"):
+        batch, answers = shared_requests(name)
+        on_gpu = [each for each in from_lines(batch.read_text()) if each["scheme"] not in CPU_ONLY]
+        requests += on_gpu
+        expected |= {each["id"]: answers[each["id"]] for each in on_gpu}
+    pool.start()
+    add_gpu_worker(pool, "--backend", "cuda")
+    assert_answers(pool.submit([each | {"deadline": "20s"} for each in requests]), expected)
+
+
+def test_the_build_notices_a_kernel_with_local_memory(tmp_path):
+    commands = json.loads((BUILD / "compile_commands.json").read_text())
+    command = next((each["command"] for each in commands if each["file"].endswith(".cu")), None)
+    if command is None:
+        pytest.skip("this build has no CUDA")
+    words = shlex.split(command)
+    source = tmp_path / "local.cu"
+    source.write_text(
+        "__global__ void indexed(int* p) {\n"
+        "  int a[999];\n"
+        "  for (int i = 0; i < 999; ++i) a[i] = p[i];\n"
+        "  *p = a[*p];\n"
+        "}\n"
+    )
+    compile_it = [*words[: words.index("-c")], "-c", source, "-o", tmp_path / "local.o"]
+    done = subprocess.run(compile_it, capture_output=True, text=True)
+    assert "local memory" in done.stderr.lower()
+    assert (done.returncode != 0) == ("--Werror=all-warnings" in words)
+
+
+def test_the_gpu_check_configures_alone_and_says_when_nvcc_does_not_work(tmp_path):
+    done = subprocess.run(
+        ["cmake", "-S", ROOT / "tests/workers/cuda/check", "-B", tmp_path],
+        env=os.environ | {"CUDACXX": "false"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "CUDA is left out" in done.stdout

@@ -1,0 +1,235 @@
+// The real device class, linked against a stand-in for the CUDA runtime that checks how it is used.
+
+#include <cuda_runtime_api.h>
+#include <gtest/gtest.h>
+
+#include <cstdio>
+#include <cstring>
+#include <deque>
+#include <list>
+#include <map>
+#include <thread>
+
+#include "tests/workers/cuda/check/known_answers.h"
+#include "tests/workers/cuda/errors.h"
+#include "tests/workers/cuda/test_device.h"
+#include "workers/cuda/gpu.h"
+#include "workers/cuda/kernels.h"
+
+struct CUstream_st {
+  int gpu;
+  /// Done one at a time, and only when asked after, so nothing may count on an early result.
+  std::deque<std::function<void()>> queue;
+};
+
+namespace {
+
+constexpr int kHost = -1;
+
+struct Runtime {
+  struct Allocation {
+    int owner;
+    std::vector<char> bytes;
+  };
+
+  /// Counts a call, and does its work unless it is the one to fail.
+  template <class Work>
+  cudaError_t call(Work work) {
+    if (++calls == failing_call) return cudaErrorUnknown;
+    work();
+    return cudaSuccess;
+  }
+
+  void allocate(void** pointer, std::size_t size, int owner) {
+    std::vector<char> bytes(size, 0x5a);
+    *pointer = bytes.data();
+    memory[static_cast<char*>(*pointer)] = {owner, std::move(bytes)};
+  }
+
+  cudaError_t free(const void* pointer) {
+    EXPECT_FALSE(hung) << "this would never return";
+    memory.erase(static_cast<const char*>(pointer));
+    return cudaSuccess;
+  }
+
+  [[nodiscard]] bool holds(int owner, const void* pointer, std::size_t size) const {
+    const char* begin = static_cast<const char*>(pointer);
+    auto after = memory.upper_bound(begin);
+    if (after == memory.begin()) return false;
+    const auto& [start, allocation] = *--after;
+    return allocation.owner == owner && begin + size <= start + allocation.bytes.size();
+  }
+
+  int driver = CUDART_VERSION;
+  cudaError_t count_error = cudaSuccess;
+  int calls = 0;
+  int failing_call = 0;
+  bool hung = false;
+  std::map<const char*, Allocation> memory;
+  std::list<CUstream_st> streams;
+  std::list<rbc::kernels::Filter> kernels;
+} runtime;
+
+thread_local int current_gpu = 0;
+
+}  // namespace
+
+const void* rbc::cuda::kernel_for(const kernels::Filter& filter) {
+  return &runtime.kernels.emplace_back(filter);
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): they differ between toolkits.
+const char* cudaGetErrorString(cudaError_t error) {
+  return error == cudaErrorUnknown ? "injected error" : "no device";
+}
+
+cudaError_t cudaDriverGetVersion(int* version) {
+  return runtime.call([&] { *version = runtime.driver; });
+}
+
+cudaError_t cudaGetDeviceCount(int* count) {
+  if (runtime.count_error != cudaSuccess) return runtime.count_error;
+  return runtime.call([&] { *count = 2; });
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp* properties, int gpu) {
+  return runtime.call([&] {
+    std::snprintf(properties->name, sizeof properties->name, "ordinal %d", gpu);
+    for (int i = 0; i < 16; ++i) properties->uuid.bytes[i] = static_cast<char>(0xf0 - 16 * gpu + i);
+    properties->multiProcessorCount = 1;
+  });
+}
+
+cudaError_t cudaDeviceGetPCIBusId(char* text, int size, int gpu) {
+  return runtime.call([&] { std::snprintf(text, size, "0000:%s:00.0", gpu == 0 ? "AF" : "3B"); });
+}
+
+cudaError_t cudaSetDevice(int gpu) {
+  return runtime.call([&] { current_gpu = gpu; });
+}
+
+cudaError_t cudaMalloc(void** pointer, std::size_t size) {
+  return runtime.call([&] { runtime.allocate(pointer, size, current_gpu); });
+}
+
+cudaError_t cudaMallocHost(void** pointer, std::size_t size) {
+  return runtime.call([&] { runtime.allocate(pointer, size, kHost); });
+}
+
+cudaError_t cudaFree(void* pointer) { return runtime.free(pointer); }
+cudaError_t cudaFreeHost(void* pointer) { return runtime.free(pointer); }
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t* stream, unsigned /*flags*/) {
+  return runtime.call([&] { *stream = &runtime.streams.emplace_back(CUstream_st{current_gpu}); });
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+  runtime.streams.remove_if([&](const CUstream_st& each) { return &each == stream; });
+  return cudaSuccess;
+}
+
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return runtime.call([&] {
+    for (; !stream->queue.empty(); stream->queue.pop_front()) stream->queue.front()();
+  });
+}
+
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+  if (runtime.hung) return cudaErrorNotReady;
+  if (stream->queue.empty()) return runtime.call([] {});
+  stream->queue.front()();
+  stream->queue.pop_front();
+  return cudaErrorNotReady;
+}
+
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t size, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  EXPECT_TRUE(runtime.holds(stream->gpu, kind == cudaMemcpyHostToDevice ? to : from, size));
+  EXPECT_TRUE(kind == cudaMemcpyHostToDevice || runtime.holds(kHost, to, size));
+  return runtime.call([&] { stream->queue.emplace_back([=] { std::memcpy(to, from, size); }); });
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, const void* /*kernel*/,
+                                                          int /*threads*/, std::size_t /*shared*/) {
+  return runtime.call([&] { *blocks = 1; });
+}
+
+cudaError_t cudaLaunchKernel(const void* kernel, dim3 grid, dim3 block, void** parameters,
+                             std::size_t /*shared*/, cudaStream_t stream) {
+  using namespace rbc;
+  auto filter = *static_cast<const kernels::Filter*>(kernel);
+  std::visit([&](auto& held) { std::memcpy(&held, parameters[0], sizeof held); }, filter);
+  const auto arguments = *static_cast<const cuda::Arguments*>(parameters[1]);
+  EXPECT_EQ(stream->gpu, current_gpu);
+  EXPECT_TRUE(runtime.holds(current_gpu, arguments.tables, sizeof(cuda::Tables)));
+  EXPECT_TRUE(runtime.holds(current_gpu, arguments.results, sizeof(cuda::Exchange)));
+  const cuda::Grid shape{static_cast<int>(grid.x), static_cast<int>(block.x)};
+  return runtime.call(
+      [&] { stream->queue.emplace_back([=] { cuda::emulate(filter, arguments, shape); }); });
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
+
+namespace rbc::cuda {
+namespace {
+
+constexpr Tuning kTuning{.block_threads = 32, .hang_time = std::chrono::milliseconds(20)};
+
+class CudaRuntime : public testing::Test {
+  void SetUp() override { runtime = {}; }
+};
+
+bool passes_self_test(Gpu& gpu) { return gpu.finds_planted_seeds(known_answers("aes256").front()); }
+
+TEST_F(CudaRuntime, NumbersAndNamesGpusAsNvidiaSmiDoes) {
+  const Devices devices = visible_gpus();
+  ASSERT_EQ(devices.size(), 2);
+  EXPECT_EQ(devices[0]->info().label(), "GPU 0 (ordinal 1)");
+  EXPECT_EQ(devices[0]->info().pci_address, "0000:3b:00.0");
+  EXPECT_EQ(devices[0]->info().uuid, "GPU-e0e1e2e3-e4e5-e6e7-e8e9-eaebecedeeef");
+  EXPECT_EQ(devices[1]->info().label(), "GPU 1 (ordinal 0)");
+}
+
+TEST_F(CudaRuntime, SearchesOnEachGpuFromAnyThreadAndFreesEverything) {
+  {
+    const Devices devices = visible_gpus();
+    Gpu first(devices[0], kTuning);
+    Gpu second(devices[1], kTuning);
+    std::thread([&] { EXPECT_TRUE(passes_self_test(first) && passes_self_test(second)); }).join();
+    EXPECT_TRUE(passes_self_test(first));
+  }
+  EXPECT_TRUE(runtime.memory.empty());
+  EXPECT_TRUE(runtime.streams.empty());
+}
+
+TEST_F(CudaRuntime, NoticesTheFailureOfEveryCall) {
+  int calls_before_closing = 0;
+  const auto use = [&] {
+    Gpu gpu(visible_gpus().front(), kTuning);
+    EXPECT_TRUE(passes_self_test(gpu));
+    calls_before_closing = runtime.calls;
+  };
+  use();
+  ASSERT_GT(calls_before_closing, 40);
+  for (int call = 1; call <= calls_before_closing; ++call) {
+    runtime = {.failing_call = call};
+    EXPECT_SAYS(error_of(use), "injected error") << "call " << call;
+  }
+}
+
+TEST_F(CudaRuntime, DoesNotWaitForAHungGpuWhenItCloses) {
+  Gpu gpu(visible_gpus().front(), kTuning);
+  runtime.hung = true;
+  EXPECT_SAYS(error_of([&] { passes_self_test(gpu); }), "did not end within");
+}
+
+TEST_F(CudaRuntime, SaysWhatIsMissing) {
+  runtime = {.driver = 0, .count_error = cudaErrorInsufficientDriver};
+  EXPECT_SAYS(error_of(visible_gpus), "no NVIDIA driver");
+  runtime = {.driver = 11040, .count_error = cudaErrorInsufficientDriver};
+  EXPECT_SAYS(error_of(visible_gpus), "supports CUDA 11.4, but");
+  runtime = {.count_error = cudaErrorNoDevice};
+  EXPECT_SAYS(error_of(visible_gpus), "finds no GPU");
+}
+
+}  // namespace
+}  // namespace rbc::cuda

@@ -64,7 +64,7 @@ class Cursor {
       if constexpr (sizeof(Word) == 4) {
         words[i] = seed_[i];
       } else {
-        words[i] = Word{seed_[2 * i + 1]} << 32 | seed_[2 * i];
+        words[i] = std::uint64_t{seed_[2 * i + 1]} << 32 | seed_[2 * i];
       }
     });
   }

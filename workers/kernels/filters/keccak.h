@@ -42,9 +42,10 @@ RBC_INLINE void keccak_round(const L (&in)[25], L (&out)[25], int round) {
         [&](auto y) { mixed[x + 5 * y] = xor3(parity[(x + 4) % 5], rotated, in[x + 5 * y]); });
   });
   unroll<0, 5>([&](auto y) RBC_INLINED {
+    constexpr int kY = y;  // To the nvcc of CUDA 12.0, a captured Step is no constant.
     L row[5];
     unroll<0, 5>([&](auto x) {
-      constexpr KeccakMove kMove = keccak_move(x, y);
+      constexpr KeccakMove kMove = keccak_move(x, kY);
       row[x] = rotl<kMove.rotation>(mixed[kMove.from]);
     });
     unroll<0, 5>(

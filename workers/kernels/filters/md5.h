@@ -43,8 +43,9 @@ struct Md5 {
     unroll<0, 4>([&](auto i) { chain[i] = state[i] = state[i] + initial[i]; });
     for (int block = 1; block <= later_blocks; ++block) {
       unroll<0, 4>([&](auto round) {
-        for (int t = 16 * round; t < 16 * round + 16; t += 4) {
-          unroll<0, 4>([&](auto i) { step<16 * round + i>(state, addends[block][t + i]); });
+        constexpr int kFirst = 16 * round;
+        for (int t = kFirst; t < kFirst + 16; t += 4) {
+          unroll<0, 4>([&](auto i) { step<kFirst + i>(state, addends[block][t + i]); });
         }
       });
       unroll<0, 4>([&](auto i) { chain[i] = state[i] = state[i] + chain[i]; });

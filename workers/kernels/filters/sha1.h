@@ -51,8 +51,9 @@ struct Sha1 {
     unroll<0, 5>([&](auto i) { chain[i] = state[i] = state[i] + initial[i]; });
     for (int block = 1; block <= later_blocks; ++block) {
       unroll<0, 4>([&](auto stage) {
-        for (int t = 20 * stage; t < 20 * stage + 20; t += 5) {
-          unroll<0, 5>([&](auto i) { round<20 * stage + i>(state, addends[block][t + i]); });
+        constexpr int kFirst = 20 * stage;
+        for (int t = kFirst; t < kFirst + 20; t += 5) {
+          unroll<0, 5>([&](auto i) { round<kFirst + i>(state, addends[block][t + i]); });
         }
       });
       unroll<0, 5>([&](auto i) { chain[i] = state[i] = state[i] + chain[i]; });

@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import pairwise
 from math import comb
 
 import pytest
@@ -91,7 +92,7 @@ def test_variants_predicts_the_path_from_its_table():
     assert report["path"][-1]["round"] == 14
 
     forms = ["word-parallel", *(stage["form"] for stage in report["path"]), "word-parallel"]
-    changes = sum(a != b for a, b in zip(forms, forms[1:], strict=False))
+    changes = sum(a != b for a, b in pairwise(forms))
     stages = sum(parts[s["part"]][s["form"].replace("-", "_") + "_ns"] for s in report["path"])
     predicted = {run["name"]: run["predicted_ns"] for run in report["runs"]}
     assert list(predicted) == ["mix", "word-parallel", "bit-serial"]

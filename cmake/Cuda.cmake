@@ -41,6 +41,8 @@ endif()
 
 if(CMAKE_CUDA_ARCHITECTURES)
   set(RBC_CUDA_ARCHITECTURES ${CMAKE_CUDA_ARCHITECTURES})
+elseif(DEFINED ENV{CUDAARCHS})
+  set(RBC_CUDA_ARCHITECTURES $ENV{CUDAARCHS})
 endif()
 set(CMAKE_CUDA_ARCHITECTURES OFF)  # The flags below say more than that setting can.
 set(CMAKE_CUDA_RUNTIME_LIBRARY Static)  # Programs start where there is no toolkit or driver.

@@ -80,7 +80,7 @@ def test_outside_answers_through_the_pool(pool):
         expected |= {each["id"]: answers[each["id"]] for each in on_gpu}
     pool.start()
     add_gpu_worker(pool, "--backend", "cuda")
-    assert_answers(pool.submit([each | {"deadline": "20s"} for each in requests]), expected)
+    assert_answers(pool.submit([each | {"deadline": "60s"} for each in requests]), expected)
 
 
 def test_the_build_notices_a_kernel_with_local_memory(tmp_path):

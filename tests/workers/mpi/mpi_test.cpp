@@ -141,7 +141,7 @@ TEST_F(Books, KeepAHitAndItsIndexUntilTheEndWithoutAnExit) {
   books.on_progress(0, finished(0, 1s, {{3, 5}}));
   const LeaseReport early = books.collect().at(0);
   EXPECT_TRUE(early.hits.empty());
-  EXPECT_EQ(size_of(early.done), 999);
+  EXPECT_EQ(size_of(early.done), size_of(started[0].ranges) - 1);
   books.on_progress(1, finished(1, 1s));
   const LeaseReport last = books.collect().at(0);
   EXPECT_EQ(last.hits, (std::vector<Hit>{{3, 5}}));

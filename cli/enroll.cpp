@@ -1,3 +1,4 @@
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -65,6 +66,7 @@ std::string prepare_provision_path(const Options& options) {
 void save(const ProvisionFile& file, const std::string& path) {
   try {
     if (!file_exists(path)) return create_private_file(path, to_text(file));
+    chmod(path.c_str(), 0600);  // The new file takes the mode of the old.
     replace_file(path, to_text(file));
   } catch (const std::invalid_argument& error) {
     throw std::runtime_error("the device is enrolled, but its provision is lost: " +

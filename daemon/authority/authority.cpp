@@ -39,6 +39,18 @@ const std::string& prepare_files(const Settings& settings) {
   return settings.files.keys;
 }
 
+/// Brings the results of searches to the thread that serves `tasks`.
+Searcher answering_on(const std::shared_ptr<WorkQueue<std::function<void()>>>& tasks,
+                      const Searcher& searcher) {
+  return [tasks, searcher](const std::string& tenant, Request request,
+                           const std::function<void(const Result&)>& on_result) {
+    searcher(tenant, std::move(request), [tasks, on_result](const Result& result) {
+      std::function<void()> task = [on_result, result] { on_result(result); };
+      tasks->post(task, kUnbounded);
+    });
+  };
+}
+
 template <typename T, typename Work>
 std::variant<T, Failure> result_of(const Work& work) {
   try {
@@ -68,14 +80,7 @@ Authority::Authority(const Settings& settings, const Searcher& searcher)
       writer_(store_path_, keyring_),
       reader_(store_path_, Database::Access::kRead, keyring_),
       tasks_(std::make_shared<WorkQueue<Task>>()),
-      handshakes_(
-          settings.policy, reader_, writer_,
-          [searcher, tasks = tasks_](const std::string& tenant, Request request, auto on_result) {
-            searcher(tenant, std::move(request), [tasks, on_result](const Result& result) {
-              Task task = [on_result, result] { on_result(result); };
-              tasks->post(task, kUnbounded);
-            });
-          }),
+      handshakes_(settings.policy, reader_, writer_, answering_on(tasks_, searcher)),
       thread_([this] { serve(); }) {}
 
 Authority::~Authority() {
@@ -129,7 +134,8 @@ void Authority::open_handshake(Caller gateway, handshake::Opening opening,
   });
 }
 
-void Authority::finish_handshake(Caller gateway, Bytes response, Reply<handshake::Verdict> reply) {
+void Authority::finish_handshake(Caller gateway, Bytes response,
+                                 const Reply<handshake::Verdict>& reply) {
   Task task = [this, gateway = std::move(gateway), response = std::move(response), reply,
                received = Clock::now()] {
     handshakes_.on_response(gateway, response, received, reply);
@@ -196,7 +202,7 @@ void Authority::audit_trail(std::string device, handshake::Page page,
   });
 }
 
-void Authority::maintain(Reply<StoreReport> reply, std::function<StoreReport()> work) {
+void Authority::maintain(const Reply<StoreReport>& reply, std::function<StoreReport()> work) {
   Task task = [this, reply, work = std::move(work)] {
     if (maintaining_.exchange(true)) {
       return reply(Failure{"a backup, restore or key rotation is running; wait for it to end"});
@@ -219,8 +225,8 @@ void Authority::await(std::function<void(Store&)> apply, bool alone) {
   if (const auto failure = outcome->get_future().get()) throw std::runtime_error(failure->reason);
 }
 
-void Authority::backup(Caller caller, std::string path, Reply<StoreReport> reply) {
-  maintain(std::move(reply), [this, caller = std::move(caller), path = std::move(path)] {
+void Authority::backup(Caller caller, std::string path, const Reply<StoreReport>& reply) {
+  maintain(reply, [this, caller = std::move(caller), path = std::move(path)] {
     require_absolute(path);
     const std::int64_t count =
         Store(store_path_, Database::Access::kRead, keyring_).save_copy(path);
@@ -234,13 +240,13 @@ void Authority::backup(Caller caller, std::string path, Reply<StoreReport> reply
   });
 }
 
-void Authority::restore(Caller caller, std::string path, Reply<StoreReport> reply) {
-  maintain(std::move(reply), [this, caller = std::move(caller), path = std::move(path)] {
+void Authority::restore(Caller caller, std::string path, const Reply<StoreReport>& reply) {
+  maintain(reply, [this, caller = std::move(caller), path = std::move(path)] {
     require_absolute(path);
     keyring_.reload();
     Store source(path, Database::Access::kRead, keyring_);
     source.verify();
-    const StoreReport report{source.device_count(), unused_path(store_path_ + ".replaced-")};
+    StoreReport report{source.device_count(), unused_path(store_path_ + ".replaced-")};
     await(
         [&](Store& store) {
           store.save_copy(report.path);
@@ -254,8 +260,8 @@ void Authority::restore(Caller caller, std::string path, Reply<StoreReport> repl
   });
 }
 
-void Authority::rotate_key(Caller caller, Reply<StoreReport> reply) {
-  maintain(std::move(reply), [this, caller = std::move(caller)] {
+void Authority::rotate_key(Caller caller, const Reply<StoreReport>& reply) {
+  maintain(reply, [this, caller = std::move(caller)] {
     keyring_.add_key();
     for (std::optional<std::int64_t> cursor = 0; cursor;) {
       await([&cursor, from = *cursor](Store& store) { cursor = store.reseal(from); });

@@ -31,7 +31,7 @@ class Authority {
 
   void open_handshake(Caller gateway, handshake::Opening opening, Reply<handshake::Offer> reply);
   /// The search's deadline runs from this call.
-  void finish_handshake(Caller gateway, Bytes response, Reply<handshake::Verdict> reply);
+  void finish_handshake(Caller gateway, Bytes response, const Reply<handshake::Verdict>& reply);
   void keys(Caller caller, std::string device, handshake::Page page,
             Reply<handshake::KeyHistory> reply);
 
@@ -44,11 +44,11 @@ class Authority {
                    Reply<std::vector<handshake::AuditEntry>> reply);
 
   // One of these runs at a time, while handshakes go on. Paths are on the daemon's host.
-  void backup(Caller caller, std::string path, Reply<handshake::StoreReport> reply);
+  void backup(Caller caller, std::string path, const Reply<handshake::StoreReport>& reply);
   /// Checks the backup, saves the present contents beside the store, and replaces them.
-  void restore(Caller caller, std::string path, Reply<handshake::StoreReport> reply);
+  void restore(Caller caller, std::string path, const Reply<handshake::StoreReport>& reply);
   /// Adds a key to the key file and seals every secret under it.
-  void rotate_key(Caller caller, Reply<handshake::StoreReport> reply);
+  void rotate_key(Caller caller, const Reply<handshake::StoreReport>& reply);
 
  private:
   using Task = std::function<void()>;
@@ -59,7 +59,8 @@ class Authority {
   void read(Reply<T> reply, Work work);
   template <typename T, typename Work>
   void write(Reply<T> reply, Work work);
-  void maintain(Reply<handshake::StoreReport> reply, std::function<handshake::StoreReport()> work);
+  void maintain(const Reply<handshake::StoreReport>& reply,
+                std::function<handshake::StoreReport()> work);
   /// Posts a change and waits for it. Throws if it fails.
   void await(std::function<void(Store&)> apply, bool alone = false);
 

@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 constexpr int kLargestDistance = 64;
 
 std::string parse_scheme(const std::string& text, bool direct) {
-  const std::string name(scheme_named(text).name);
+  std::string name(scheme_named(text).name);
   handshake::validate_handshake_scheme(name);
   if (handshake::is_direct(name) == direct) return name;
   throw std::invalid_argument(

@@ -21,15 +21,24 @@ bool looks_like_text(std::string_view contents) {
     if (c != '\0')
       ++((c >= ' ' && c <= '~') || c == '\n' || c == '\r' || c == '\t' ? plain : other);
   }
-  return plain > 4 * other;
+  return plain > 4 * other || (contents.find('\n') != std::string_view::npos && is_utf8(contents));
 }
 
 /// Digits are ASCII, so dropping the NULs that serial ports add also decodes UTF-16 and UTF-32.
 std::string to_ascii(std::string_view contents) {
   std::string text;
   text.reserve(contents.size());
+  bool in_colour_code = false;
   for (const char c : contents) {
-    if (c != '\0' && c != '\x1a') text.push_back(c);
+    if (c == '\0' || c == '\x1a') continue;
+    if (c == '[' && text.ends_with('\x1b')) {
+      text.pop_back();
+      in_colour_code = true;
+    } else if (in_colour_code) {
+      in_colour_code = c == ';' || (c >= '0' && c <= '9');
+    } else {
+      text.push_back(c);
+    }
   }
   for (const std::string_view mark : {"\xef\xbb\xbf", "\xff\xfe", "\xfe\xff"}) {
     if (text.starts_with(mark)) text.erase(0, mark.size());

@@ -22,8 +22,14 @@ std::size_t count_hex_digits(std::string_view text) {
 }
 
 /// The part of a line that can hold data: the one long column of a table, or what follows an
-/// address or a label such as "0010: ".
+/// serial monitor's time, an address or a label such as "0010: ".
 std::string_view data_column(std::string_view line) {
+  constexpr std::string_view kTime = "00:00:00.000";
+  constexpr std::string_view kArrow = " ->";
+  if (line.size() > kTime.size() && line[2] == ':' &&
+      line.substr(kTime.size()).starts_with(kArrow)) {
+    line.remove_prefix(kTime.size() + kArrow.size());
+  }
   if (line.size() > 2 * kWidestWrap) {
     Words columns = split(line, ",;\t\"");
     std::erase_if(columns, [](auto column) { return count_hex_digits(column) <= 2 * kWidestWrap; });
@@ -33,7 +39,10 @@ std::string_view data_column(std::string_view line) {
   if (colon == std::string_view::npos || colon < 4) return line;
   const std::string_view label = line.substr(0, colon);
   const bool address = count_hex_digits(label) + (label.starts_with("0x") ? 1 : 0) == label.size();
-  return address || line.size() > colon + 2 * kWidestWrap ? line.substr(colon + 2) : line;
+  if (!address && line.size() <= colon + 2 * kWidestWrap) return line;
+  line.remove_prefix(colon + 2);
+  // xxd writes bytes in pairs, and after two spaces the same bytes as text.
+  return address && line.find(' ') == 4 ? line.substr(0, line.find("  ")) : line;
 }
 
 Words words_of(const Line& line) {

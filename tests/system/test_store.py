@@ -1,6 +1,7 @@
 """The store under crashes and a full disk, and its backups."""
 
 import contextlib
+import hashlib
 import random
 import resource
 import shutil
@@ -13,7 +14,8 @@ from pathlib import Path
 import pytest
 from devices import auth, enroll, memory_of, simulate
 from harness import ROOT, Pool, run
-from rbc_pool import Client, DaemonError
+from rbc_pool import Client, DaemonError, Endpoint
+from rbc_pool.connection import Call, Connection
 
 
 @pytest.fixture(scope="module")
@@ -72,6 +74,23 @@ def test_kill_9_loses_nothing_that_was_acknowledged(pool, files):
         pool.daemon.wait()
         pool.start().wait_for_state("a", "ready")
     ledger.check()
+
+
+def test_a_stuck_disk_does_not_stall_searches(pool, files):
+    pool.start().add_worker("a")
+    enroll(pool, "lamp", files)
+    part = {"seed": bytes(32), "response": hashlib.sha256(bytes(32)).digest()}
+    with (
+        contextlib.closing(sqlite3.connect(pool.folder / "store/devices.sqlite")) as db,
+        contextlib.closing(Connection(Endpoint.load(pool.client_config))) as connection,
+    ):
+        connection.ensure_open()
+        db.execute("BEGIN IMMEDIATE")
+        revocation = connection.send(Call(authority={"revoke_device": "lamp"}))
+        connection.send(Call(search={"scheme": "sha256", "parts": [part]}))
+        assert connection.receive(60).result.parts[0].seed == bytes(32)
+        db.rollback()
+        assert connection.receive(60).id == revocation
 
 
 def fill_up(ledger):

@@ -6,6 +6,7 @@ The store lies in TMPDIR, and takes 17 kB for each device.
 """
 
 import json
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -26,17 +27,21 @@ def main():
             done = run(program, "--config", pool.client_config, *flags, status=0, timeout=3600)
             return json.loads(done.stdout)
 
+        def cpu_seconds():
+            """Of the daemon, the worker and the finished runs of the devices."""
+            return sum(each.cpu_seconds() for each in pool.processes) + sum(os.times()[2:4])
+
         rates = []
         for enrolled, devices in zip([0, *sizes], sizes, strict=False):
             load(enrolled, devices, seconds=1)
-            before = pool.daemon.cpu_seconds()
+            before = cpu_seconds()
             result = load(devices, devices, seconds=8)
-            cost = (pool.daemon.cpu_seconds() - before) / result["handshakes"]
+            cost = (cpu_seconds() - before) / result["handshakes"]
             rates.append(result["per_second"])
             print(
                 f"{devices} simulated devices: {rates[-1]:.0f} handshakes/s "
                 f"({rates[-1] / rates[0]:.2f} of the first), median {result['median_ms']:.1f} ms "
-                f"with 64 in flight, {1000 * cost:.2f} ms of the daemon's CPU each"
+                f"with 64 in flight, {1000 * cost:.2f} ms of CPU each in all programs"
             )
 
 

@@ -35,7 +35,7 @@ def successes(*arguments, **choices):
     return sum(succeeded for succeeded, _ in handshakes(*arguments, **choices))
 
 
-def room(client, fresh):
+def room(client, fresh, _worker):
     provision = fresh()
     count = successes(client, provision, board("board-a")[10:], 100)
     print(f"room temperature, readouts 11 to 14, sha3-256, three attempts: {count} of 100")
@@ -43,11 +43,11 @@ def room(client, fresh):
     print(f"another board, aes256: {count} of 6")
 
 
-def cold(client, fresh):
+def cold(client, fresh, _worker):
     paths, choices = board("board-a-minus18c"), {"scheme": "sha1", "attempts": 1}
     # Each success teaches, so each first attempt needs an enrolment of its own.
-    count = sum(successes(client, fresh(), [paths[i % 10]], 1, **choices) for i in range(60))
-    print(f"-18 C, sha1 to distance 4, the first handshake after enrolment: {count} of 60")
+    count = sum(successes(client, fresh(), [paths[i % 10]], 1, **choices) for i in range(100))
+    print(f"-18 C, sha1 to distance 4, the first handshake after enrolment: {count} of 100")
     provision = fresh()
     count = successes(client, provision, paths[:5], 200, **choices)
     print(f"-18 C, 200 handshakes on readouts 01 to 05: {count} of 200")
@@ -55,7 +55,7 @@ def cold(client, fresh):
     print(f"-18 C, then on readouts 06 to 10: {count} of 100")
 
 
-def fragments(client, fresh):
+def fragments(client, fresh, _worker):
     paths = board("board-a-minus7c")
     results = [
         next(handshakes(client, fresh(), [path], 1, fragments=8, attempts=1)) for path in paths * 4
@@ -64,16 +64,16 @@ def fragments(client, fresh):
     print(f"-7 C, eight fragments, sha3-256: {count} of {len(results)}, slowest {slowest:.3f} s")
 
 
-def worst(client, fresh):
+def worst(client, fresh, worker):
     for where, bits in (("first", range(13)), ("last", range(19, 32))):
         provision = fresh()
         offer = client.open_handshake(Terms(provision.device, "aes256", fragments=8))
         reply = answer(provision, offer, memory_of(board("board-a")[0]), wrong_bits=bits)
-        began = time.monotonic()
+        began, used = time.monotonic(), worker.cpu_seconds()
         verdict = client.finish_handshake(offer, reply.response)
         print(
             f"13 errors in the {where} bits of one of eight fragments, aes256: {verdict.outcome} "
-            f"in {time.monotonic() - began:.2f} s"
+            f"in {time.monotonic() - began:.2f} s, {worker.cpu_seconds() - used:.2f} s of CPU"
         )
 
 
@@ -82,11 +82,13 @@ def main():
     if not SRAM.exists() or not set(sys.argv[1:]) <= set(scenarios):
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as folder, Pool(Path(folder) / "pool") as pool:
-        pool.start().add_worker("a", "--threads", len(os.sched_getaffinity(0)))
+        worker = pool.start().add_worker("a", "--threads", len(os.sched_getaffinity(0)))
         with Client(pool.client_config) as client:
             for name in sys.argv[1:] or scenarios:
                 scenarios[name](
-                    client, lambda: enroll(pool, "board", board("board-a")[:10], "--replace")
+                    client,
+                    lambda: enroll(pool, "board", board("board-a")[:10], "--replace"),
+                    worker,
                 )
 
 

@@ -187,6 +187,26 @@ TEST_F(AuthorityTest, EverySchemeButP256CanBeAllowed) {
   }
 }
 
+TEST_F(AuthorityTest, WorkersGetNoNameAddressNonceOrCell) {
+  settings_.policy.schemes = {"chacha20"};
+  authority_->set_policy(settings_.policy);
+  const Offer offer = open();
+  const Bytes response = play(offer, clean()).response;
+  ASSERT_EQ(finish(response).decision, Decision::kAuthenticated);
+  EXPECT_TRUE(last_request_.id.empty() && last_request_.salt.empty());
+  for (const Bytes& input : {last_request_.plaintext, last_request_.iv}) {
+    EXPECT_TRUE(std::ranges::search(offer.challenge, std::span(input).first(6)).empty());
+    EXPECT_TRUE(std::ranges::search(response, std::span(input).first(6)).empty());
+  }
+  const Addresses addresses = open_challenge(offer.challenge, provision_.service_key).addresses;
+  const Bytes memory = clean();
+  int equal = 0;
+  for (int bit = 0; bit < kSeedBits; ++bit) {
+    equal += last_request_.parts[0].seed.bit(bit) == cell_value(memory, addresses[bit]) ? 1 : 0;
+  }
+  EXPECT_NEAR(equal, 128, 56);
+}
+
 TEST_F(AuthorityTest, ThePolicyBoundsWhatAGatewayAsks) {
   for (const Terms& terms : std::vector<Terms>{{"lamp", "", "", 2},
                                                {"lamp", "", "", 3},

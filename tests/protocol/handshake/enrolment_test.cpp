@@ -33,7 +33,7 @@ using Writing = std::function<std::string(int)>;
 
 Writing as(const char* format) {
   return [format](int byte) {
-    std::array<char, 16> text{};
+    std::array<char, 32> text{};
     std::snprintf(text.data(), text.size(), format, byte);
     return std::string(text.data());
   };
@@ -92,6 +92,12 @@ TEST(Readout, EveryFormGivesTheSameBytes) {
     const auto addressed = [&](int byte) {
       return (address++ % 16 == 0 ? as("%04x: ")(address - 1) : "") + as("%02x ")(byte);
     };
+    const auto like_xxd = [&](int byte) {
+      const int column = address++ % 16;
+      return (column == 0 ? as("%08x: ")(address - 513) : "") +
+             as(column % 2 == 0 ? "%02x" : "%02x ")(byte) +
+             (column == 15 ? " a.: 1b ..;,E...." : "");
+    };
     const std::map<std::string, std::string> forms = {
         {"binary", std::string(bytes.begin(), bytes.end())},
         {"intel", intel_hex(bytes)},
@@ -103,6 +109,9 @@ TEST(Readout, EveryFormGivesTheSameBytes) {
         {"one line with a BOM", "\xef\xbb\xbf" + written(bytes, as("%02x"), 512, "")},
         {"C array", "uint8_t sram[] = {\n" + written(bytes, as("0x%02x, "), 12) + "};\n"},
         {"addresses", written(bytes, addressed, 16)},
+        {"xxd", written(bytes, like_xxd, 16)},
+        {"timed", written(bytes, as("10:11:12.345 -> %X"), 1)},
+        {"coloured", written(bytes, as("\x1b[0;32m%02x \x1b[0m"), 16)},
         {"dated", "2024-01-02 10:11:12\n" + written(bytes, as("%02x "), 16)},
         {"bits", written(bytes, as_bits, 1)},
         {"bits on one line", written(bytes, as_bits, 512)},

@@ -79,6 +79,20 @@ void add_capacity(Registry& registry, const Metrics::Snapshot& snapshot) {
   }
 }
 
+void add_energy(Registry& registry, const Metrics::Snapshot& snapshot) {
+  auto& joules = counter(registry, "rbc_energy_joules_total",
+                         "Energy used by the workers' hardware, idle power included.");
+  for (const auto& [source, total] : snapshot.energy.joules())
+    joules.Add({{"source", source}}).Increment(total);
+  std::map<WorkerId, std::string> names;
+  for (const auto& row : snapshot.workers) names[row.worker.id] = row.worker.name;
+  auto& power = gauge(registry, "rbc_power_watts",
+                      "Mean power over the last second. A shared sensor counts for one worker.");
+  for (const auto& [sensor, draw] : snapshot.energy.draws()) {
+    power.Add({{"source", draw.source}, {"worker", names.at(draw.worker)}}).Increment(draw.watts);
+  }
+}
+
 }  // namespace
 
 struct Metrics::Series {
@@ -124,6 +138,10 @@ struct Metrics::Series {
                 "From the arrival of an admitted request to its first lease.");
   Family<Histogram>& distance = histogram(
       registry, "rbc_found_distance", "Flipped bits in found requests, over all of their parts.");
+  Family<Counter>& request_energy = counter(registry, "rbc_request_energy_joules_total",
+                                            "Energy above idle that is put down to requests.");
+  Family<Counter>& handshakes =
+      counter(registry, "rbc_handshakes_total", "Handshakes of enrolled devices, by outcome.");
   Family<Counter>& leases = counter(registry, "rbc_leases_total", "Leases by how they ended.");
   Counter& reissues = counter(registry, "rbc_reissued_leases_total",
                               "Leases that took over ranges from a lost or slow one.")
@@ -158,6 +176,9 @@ Metrics::~Metrics() = default;
 void Metrics::expect_tenants(const std::set<std::string>& tenants) {
   for (const std::string& tenant : tenants) {
     for (const std::string& scheme : scheme_names()) series_->of(tenant, scheme);
+    for (const char* outcome : kHandshakeOutcomes) {
+      series_->handshakes.Add({{"tenant", tenant}, {"outcome", outcome}});
+    }
   }
 }
 
@@ -171,6 +192,11 @@ void Metrics::on_result(const std::string& tenant, const std::string& scheme, co
   series.wait->Observe(to_seconds(waited));
   if (result.outcome == Outcome::kDeadlineMissed) series.misses->Increment();
   if (result.outcome == Outcome::kFound) series.distance->Observe(result.distance());
+  if (result.joules) {
+    series_->request_energy
+        .Add({{"tenant", tenant}, {"source", result.joules_estimated ? "estimated" : "measured"}})
+        .Increment(*result.joules);
+  }
 }
 
 void Metrics::on_lease(const scheduler::LeaseRecord& record) {
@@ -186,10 +212,15 @@ void Metrics::on_lease(const scheduler::LeaseRecord& record) {
 
 void Metrics::on_quarantine() { series_->quarantines.Increment(); }
 
+void Metrics::on_handshake(const std::string& tenant, const std::string& outcome) {
+  series_->handshakes.Add({{"tenant", tenant}, {"outcome", outcome}}).Increment();
+}
+
 std::vector<prometheus::MetricFamily> Metrics::collect(const Snapshot& snapshot) const {
   Registry present;
   add_workers(present, snapshot);
   add_capacity(present, snapshot);
+  add_energy(present, snapshot);
   std::vector<prometheus::MetricFamily> families = series_->registry.Collect();
   for (auto& family : present.Collect()) families.push_back(std::move(family));
   return families;

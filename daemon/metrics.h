@@ -21,6 +21,9 @@ namespace rbc::daemon {
 inline constexpr std::array kWorkerStateNames = {"probing",  "ready",   "stalled",
                                                  "draining", "drained", "quarantined"};
 
+inline constexpr std::array kHandshakeOutcomes = {"authenticated", "denied", "deadline_missed",
+                                                  "rejected"};
+
 /// Every series of /metrics; docs/metrics.md is their reference. Events are counted as they
 /// happen. What describes the present comes from a snapshot at each scrape, so the series of a
 /// worker go when it does.
@@ -42,6 +45,7 @@ class Metrics {
     std::map<std::string, double> rates;
     std::vector<WorkerRow> workers;
     std::vector<Reach> reach;
+    EnergyLedger energy;
   };
 
   Metrics();
@@ -53,6 +57,8 @@ class Metrics {
                  scheduler::Duration waited);
   void on_lease(const scheduler::LeaseRecord& record);
   void on_quarantine();
+  /// `outcome` is one of kHandshakeOutcomes.
+  void on_handshake(const std::string& tenant, const std::string& outcome);
 
   /// Safe from any thread.
   [[nodiscard]] std::vector<prometheus::MetricFamily> collect(const Snapshot& snapshot) const;

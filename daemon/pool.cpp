@@ -1,5 +1,6 @@
 #include "daemon/pool.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "protocol/schemes/scheme.h"
@@ -17,6 +18,13 @@ std::uint64_t random_epoch() { return (wire::random_number() >> 2 | 1ULL << 62) 
 
 bool is_true(const Part& part, const Hit& hit) {
   return part.space.contains(hit) && matches(part.space.seed_at(hit), part.target);
+}
+
+bool all_measured(const std::vector<scheduler::Contribution>& shares, Roster& roster) {
+  return std::all_of(shares.begin(), shares.end(), [&](const scheduler::Contribution& share) {
+    const Worker* worker = roster.find(share.worker);
+    return worker != nullptr && worker->energy_measured;
+  });
 }
 
 Result result_of(const scheduler::Verdict& verdict, const std::vector<Part>& parts) {
@@ -149,7 +157,8 @@ void Pool::answer(const scheduler::Verdict& verdict) {
   const auto entry = requests_.extract(verdict.request);
   const auto& [submission, parts] = entry.mapped();
   const std::string& scheme = parts.front().target.scheme;
-  const Result result = result_of(verdict, parts);
+  Result result = result_of(verdict, parts);
+  result.joules_estimated = result.joules && !all_measured(verdict.workers, roster_);
   ++outcomes_[static_cast<int>(result.outcome)];
   metrics_.on_result(submission.tenant, scheme, result, verdict.waited);
   history_.on_result(verdict.request, result, verdict.waited);

@@ -39,6 +39,7 @@ void Roster::remove(WorkerId id) {
   }
   workers_.erase(workers_.find(worker.name));
   by_id_.erase(id);
+  energy_.forget(id);
 }
 
 Worker* Roster::find(WorkerId id) {

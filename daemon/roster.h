@@ -8,6 +8,7 @@
 #include <string>
 #include <unordered_map>
 
+#include "daemon/energy_ledger.h"
 #include "protocol/space/ids.h"
 #include "protocol/space/range.h"
 
@@ -26,6 +27,8 @@ struct Worker {
   std::string backend;
   std::string description;
   bool paced = false;
+  /// Its joules come from a sensor.
+  bool energy_measured = false;
   /// Its key and its process: the same on each of its connections.
   std::string instance;
   /// By scheme.
@@ -51,8 +54,11 @@ class Roster {
 
   /// By name.
   [[nodiscard]] const std::map<std::string, Worker>& all() const { return workers_; }
+  EnergyLedger& energy() { return energy_; }
+  [[nodiscard]] const EnergyLedger& energy() const { return energy_; }
 
  private:
+  EnergyLedger energy_;
   std::map<std::string, Worker> workers_;
   std::unordered_map<WorkerId, Worker*> by_id_;
   std::deque<std::pair<std::string, Worker::Hold>> holds_of_departed_;

@@ -63,7 +63,8 @@ std::map<std::string, double> pool_rates(const Pool& pool, const Roster& roster)
 Metrics::Snapshot snapshot(const Settings& settings, const Pool& pool, const Roster& roster) {
   Metrics::Snapshot snapshot{.requests_in_flight = pool.scheduler().requests_in_flight(),
                              .max_requests = settings.scheduler.max_requests,
-                             .rates = pool_rates(pool, roster)};
+                             .rates = pool_rates(pool, roster),
+                             .energy = roster.energy()};
   for (const auto& [name, worker] : roster.all()) {
     snapshot.workers.push_back({worker, view_of(pool, worker).state});
   }

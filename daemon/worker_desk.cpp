@@ -1,12 +1,12 @@
 #include "daemon/worker_desk.h"
 
-#include <cmath>
 #include <stdexcept>
 
 #include "protocol/schemes/scheme.h"
 #include "protocol/wire/codec.h"
 #include "protocol/wire/worker.pb.h"
 #include "support/text.h"
+#include "support/units.h"
 
 namespace rbc::daemon {
 namespace {
@@ -64,6 +64,7 @@ void WorkerDesk::on_message(WorkerId id, const std::string& key, const std::stri
   }
   if (worker == nullptr) return dismiss(id, "it has not joined, or was given up for lost", true);
   for (const wire::Report& report : message.reports().reports()) on_report(*worker, report);
+  on_energy(id, message.energy());
   if (message.leave().finishing()) {
     worker->leaving = true;
     pool_.scheduler().on_drain(now(), id);
@@ -79,6 +80,7 @@ void WorkerDesk::on_join(WorkerId id, const std::string& key, const wire::Join& 
                  .backend = join.backend(),
                  .description = short_text(join.description()),
                  .paced = join.paced(),
+                 .energy_measured = join.energy_measured(),
                  .instance = key + std::to_string(join.instance())};
   scheduler::WorkerSpec spec{id};
   for (const wire::SchemeRate& rate : join.schemes()) {
@@ -123,6 +125,15 @@ void WorkerDesk::on_report(Worker& worker, const wire::Report& message) {
     claimed.push_back({static_cast<int>(std::min(hit.shell(), kSeedBits + 1U)), hit.index()});
   }
   pool_.on_report(worker.id, PartId{message.part()}, std::move(report), claimed);
+}
+
+void WorkerDesk::on_energy(WorkerId id, const wire::Energy& energy) {
+  const double seconds = to_seconds(wire::duration_of(energy.interval_ns()));
+  for (const wire::Energy::Reading& reading : energy.readings()) {
+    require(is_amount(reading.joules()), "a reading of energy is out of bounds");
+    roster_.energy().record(id, short_text(reading.sensor()), reading.source(), reading.joules(),
+                            seconds);
+  }
 }
 
 void WorkerDesk::on_gone(WorkerId id, const std::string& cause) {

@@ -5,6 +5,7 @@
 #include "daemon/pool.h"
 
 namespace rbc::wire {
+class Energy;
 class Join;
 class Report;
 }  // namespace rbc::wire
@@ -29,6 +30,7 @@ class WorkerDesk {
   void on_message(WorkerId id, const std::string& key, const std::string& bytes);
   void on_join(WorkerId id, const std::string& key, const wire::Join& join);
   void on_report(Worker& worker, const wire::Report& message);
+  void on_energy(WorkerId id, const wire::Energy& energy);
 
   void on_gone(WorkerId id, const std::string& cause);
   void dismiss(WorkerId id, const std::string& reason, bool may_reconnect);

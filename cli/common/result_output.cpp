@@ -75,8 +75,9 @@ void add_summary(Json& object, const Result& result) {
   }
   object.set("candidates", result.candidates)
       .set("elapsed_ms", json_milliseconds(result.elapsed))
-      .set("joules", result.joules)
       .set("workers", workers);
+  if (result.joules)
+    object.set("joules", result.joules).set("joules_estimated", result.joules_estimated);
 }
 
 std::string summary_text(const Result& result) {
@@ -88,6 +89,11 @@ std::string summary_text(const Result& result) {
     text += " after " + format_duration(result.elapsed) + ", " +
             format_count(static_cast<double>(result.candidates)) + " candidates" +
             shares_text(result);
+  }
+  if (result.joules) {
+    text += *result.joules < 1 ? ", " + format_count(*result.joules * 1e3) + " mJ"
+                               : ", " + format_count(*result.joules) + " J";
+    if (result.joules_estimated) text += " (estimated)";
   }
   if (!result.reason.empty()) text += ": " + printable(result.reason);
   if (result.retry_after) text += "; retry in " + format_duration(*result.retry_after);

@@ -65,6 +65,8 @@ struct Result {
   std::vector<WorkerShare> workers;
   /// Energy above idle, if the workers know it.
   std::optional<double> joules;
+  /// They rest on configured watts, or leave out a worker that does not know its energy.
+  bool joules_estimated = false;
 
   /// The flipped bits of all the parts that were found.
   [[nodiscard]] int distance() const;

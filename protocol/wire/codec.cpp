@@ -119,6 +119,7 @@ void encode(const Result& result, SearchResult& message) {
     encoded.set_candidates(share.candidates);
   }
   if (result.joules) message.set_joules(*result.joules);
+  message.set_joules_estimated(result.joules_estimated);
 }
 
 Result decode(const SearchResult& message) {
@@ -137,6 +138,7 @@ Result decode(const SearchResult& message) {
     result.workers.push_back({share.worker(), share.candidates()});
   }
   if (message.has_joules()) result.joules = message.joules();
+  result.joules_estimated = message.joules_estimated();
   return result;
 }
 

@@ -58,6 +58,16 @@ def search(requests, *flags, **options):
     return from_lines(done.stdout)
 
 
+def fetch(url):
+    """The status and the body of a page, past any proxy that the environment names."""
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    try:
+        with direct.open(url, timeout=30) as page:
+            return page.status, page.read().decode()
+    except urllib.error.HTTPError as error:
+        return error.code, error.read().decode()
+
+
 def free_ports(count=4):
     """The first of consecutive free ports, below those that outgoing connections use."""
     while True:
@@ -219,13 +229,7 @@ class Pool:
         wait_for(lambda: self.status()["requests_in_flight"] == count, f"{count} in flight")
 
     def http(self, path):
-        """The status and the body of a page of the daemon."""
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        try:
-            with direct.open(f"http://127.0.0.1:{self.port + 3}{path}", timeout=30) as page:
-                return page.status, page.read().decode()
-        except urllib.error.HTTPError as error:
-            return error.code, error.read().decode()
+        return fetch(f"http://127.0.0.1:{self.port + 3}{path}")
 
     def metric(self, name, **labels):
         """The sum of the series that have these labels, or None if there is none."""

@@ -11,6 +11,7 @@
 #include "support/process.h"
 #include "support/text.h"
 #include "workers/agent/calibration.h"
+#include "workers/agent/energy_account.h"
 #include "workers/agent/held_leases.h"
 
 namespace rbc::agent {
@@ -26,7 +27,8 @@ constexpr auto kStoppingTime = 250ms;
 /// Leaving starts this long before the walltime, or halfway through a very short one.
 constexpr Clock::duration kWalltimeMargin = 3s;
 
-wire::Join introduce(const Settings& settings, Backend& backend, const Doorbell& doorbell) {
+wire::Join introduce(const Settings& settings, Backend& backend, const Doorbell& doorbell,
+                     EnergyAccount& energy) {
   wire::Join join;
   join.set_name(settings.name);
   join.set_backend(backend.name());
@@ -34,6 +36,7 @@ wire::Join introduce(const Settings& settings, Backend& backend, const Doorbell&
   join.set_instance(wire::random_number());
   join.set_paced(settings.backend.pace.has_value());
   calibrate(backend, doorbell, settings.schemes, join);
+  energy.introduce(join);
   return join;
 }
 
@@ -54,7 +57,8 @@ class Agent {
       : doorbell_(doorbell),
         signals_({SIGINT, SIGTERM}, doorbell),
         next_step_(time_to_leave(settings)),
-        join_(introduce(settings, backend, doorbell)),
+        energy_(settings, backend),
+        join_(introduce(settings, backend, doorbell, energy_)),
         held_(backend, schemes_of(join_)),
         link_(context_, settings.endpoint, settings.endpoint.ports.workers, "a worker"),
         cancels_(context_, wire::Socket::Type::kSubscriber) {
@@ -67,6 +71,7 @@ class Agent {
       while (const auto frame = cancels_.receive()) on_message(frame->bytes);
       while (const auto event = link_.next()) on_event(*event);
       if (doorbell_.answer() || held_.has_handed_back() || Clock::now() >= report_due_) report();
+      if (Clock::now() >= energy_.due()) send_energy();
       if (signals_.take_stop() || Clock::now() >= next_step_) step_towards_leaving();
     }
     send_leave(false);
@@ -82,6 +87,7 @@ class Agent {
     poller.add(cancels_);
     poller.add(doorbell_.descriptor());
     poller.wake_by(next_step_);
+    poller.wake_by(energy_.due());
     if (!held_.empty()) poller.wake_by(report_due_);
     poller.wait();
   }
@@ -147,6 +153,7 @@ class Agent {
     wire::FromWorker message;
     std::size_t bytes = 0;
     for (wire::Report& report : held_.collect()) {
+      energy_.charge(report);
       bytes += report.ByteSizeLong();
       *message.mutable_reports()->add_reports() = std::move(report);
       if (bytes < wire::kMaxMessageBytes / 4) continue;
@@ -175,6 +182,12 @@ class Agent {
     link_.send(wire::serialize(message));
   }
 
+  void send_energy() {
+    wire::FromWorker message;
+    energy_.sample(*message.mutable_energy());
+    link_.send(wire::serialize(message));
+  }
+
   void send_leave(bool finishing) {
     wire::FromWorker message;
     message.mutable_leave()->set_finishing(finishing);
@@ -185,6 +198,7 @@ class Agent {
   Signals signals_;
   Stage stage_ = Stage::kServing;
   Clock::time_point next_step_;
+  EnergyAccount energy_;
   const wire::Join join_;
   HeldLeases held_;
   Clock::time_point report_due_;

@@ -31,12 +31,21 @@ BackendOptions read_backend(const config::Section& file) {
   return backend;
 }
 
+void read_energy(const config::Value& mapping, Settings& settings) {
+  constexpr double kMostWatts = 1e8;
+  const config::Section section = mapping.section({"idle_watts", "busy_watts", "host_root"});
+  if (const auto value = section.find("host_root")) settings.host_root = value->path();
+  if (!section.find("idle_watts") && !section.find("busy_watts")) return;
+  const double idle = section.at("idle_watts").number(0, kMostWatts);
+  settings.rating = {idle, section.at("busy_watts").number(idle, kMostWatts)};
+}
+
 }  // namespace
 
 Settings load_settings(const std::string& path) {
   const config::Section file =
       config::load(path).section({"daemon", "key_file", "name", "backend", "threads", "gpus",
-                                  "kernel", "pace", "schemes", "log"});
+                                  "kernel", "pace", "schemes", "energy", "log"});
   Settings settings{.endpoint = wire::read_endpoint(file),
                     .name = host_name(),
                     .backend = read_backend(file),
@@ -46,6 +55,7 @@ Settings load_settings(const std::string& path) {
     for (const config::Value& scheme : list->list())
       settings.schemes.push_back(scheme.parse(parse_scheme));
   }
+  if (const auto mapping = file.find("energy")) read_energy(*mapping, settings);
   return settings;
 }
 

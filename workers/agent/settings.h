@@ -9,6 +9,7 @@
 #include "support/command.h"
 #include "support/log.h"
 #include "workers/backends/backends.h"
+#include "workers/energy/meter.h"
 
 namespace rbc::agent {
 
@@ -21,6 +22,9 @@ struct Settings {
   std::vector<std::string> schemes;
   /// The agent has left the pool when this much time has passed since it started.
   std::optional<std::chrono::nanoseconds> walltime;
+  std::optional<energy::Rating> rating;
+  /// Where the host's /sys and /proc are, if not at the root.
+  std::string host_root;
   log::Settings log;
 };
 

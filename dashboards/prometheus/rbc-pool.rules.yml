@@ -1,0 +1,67 @@
+groups:
+  - name: rbc-pool.records
+    rules:
+      - record: instance_tenant:rbc_requests:rate5m
+        expr: sum by (instance, tenant) (rate(rbc_requests_total[5m]))
+      - record: instance_tenant:rbc_deadline_misses:ratio_rate5m
+        expr: >-
+          sum by (instance, tenant) (rate(rbc_deadline_misses_total[5m]))
+          / instance_tenant:rbc_requests:rate5m
+      - record: instance:rbc_request_duration_seconds:p99_rate5m
+        expr: >-
+          histogram_quantile(0.99,
+            sum by (instance, le) (rate(rbc_request_duration_seconds_bucket[5m])))
+      - record: instance:rbc_worker_busy_seconds:mean_rate5m
+        expr: >-
+          avg by (instance) (rate(rbc_worker_busy_seconds_total[5m])
+            and on (instance, worker) rbc_worker_info{state="ready"})
+
+  - name: rbc-pool.alerts
+    rules:
+      - alert: RbcDaemonDown
+        expr: up{job="rbcd"} == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "rbcd at {{ $labels.instance }} does not answer."
+          action: "Read its log and restart it. Workers and clients reconnect by themselves."
+      - alert: RbcNoWorkers
+        expr: rbc_workers{state="ready"} == 0
+        for: 1m
+        labels:
+          severity: critical
+        annotations:
+          summary: "No worker is ready, so every request misses its deadline."
+          action: "Run `rbc status`. Start a worker, or `rbc resume` one that is drained."
+      - alert: RbcDeadlineMisses
+        expr: instance_tenant:rbc_deadline_misses:ratio_rate5m > 0.05
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            {{ $value | humanizePercentage }} of the requests of {{ $labels.tenant }} miss their
+            deadline.
+          action: >-
+            Run `rbc explain` on a miss from the log. If it waited, add workers; if not, lower
+            max_distance to rbc_reachable_distance or allow a longer deadline.
+      - alert: RbcWorkerQuarantined
+        expr: rbc_worker_info{state="quarantined"} == 1
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.worker }} gave a wrong answer and gets no work."
+          action: "`rbc status` gives the reason. Check its hardware, then `rbc resume` it."
+      - alert: RbcSaturated
+        expr: >-
+          instance:rbc_worker_busy_seconds:mean_rate5m > 0.9
+          or max by (instance) (rbc_requests_in_flight / rbc_requests_limit) > 0.9
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: "The workers or the queue have been over 90% full for ten minutes."
+          action: >-
+            Find the busiest tenant on the service dashboard and limit it, or size a larger pool
+            with `rbc plan`.

@@ -1,0 +1,77 @@
+# For `promtool test rules`. Each alert must fire on its fault, and only after its delay.
+rule_files:
+  - ../../dashboards/prometheus/rbc-pool.rules.yml
+evaluation_interval: 1m
+group_eval_order: [rbc-pool.records, rbc-pool.alerts]
+
+tests:
+  - name: a healthy pool is quiet
+    interval: 1m
+    input_series:
+      - {series: 'up{job="rbcd", instance="p"}', values: 1x30}
+      - {series: 'rbc_workers{instance="p", state="ready"}', values: 1x30}
+      - {series: 'rbc_workers{instance="p", state="quarantined"}', values: 0x30}
+      - {series: 'rbc_worker_info{instance="p", worker="a", state="ready"}', values: 1x30}
+      - {series: 'rbc_worker_busy_seconds_total{instance="p", worker="a"}', values: 0+50x30}
+      - {series: 'rbc_requests_total{instance="p", tenant="lab"}', values: 0+100x30}
+      - {series: 'rbc_deadline_misses_total{instance="p", tenant="lab"}', values: 0+4x30}
+      - {series: 'rbc_requests_in_flight{instance="p"}', values: 80x30}
+      - {series: 'rbc_requests_limit{instance="p"}', values: 100x30}
+    promql_expr_test:
+      - {expr: ALERTS, eval_time: 30m, exp_samples: []}
+
+  - name: outages
+    interval: 1m
+    input_series:
+      - {series: 'up{job="rbcd", instance="p"}', values: 1 1 0 0 0}
+      - {series: 'rbc_workers{instance="q", state="ready"}', values: 2 2 0 0 0}
+      - {series: 'rbc_worker_info{instance="q", worker="a", state="quarantined"}', values: _ _ 1 1 1}
+    alert_rule_test:
+      - {alertname: RbcDaemonDown, eval_time: 2m}
+      - {alertname: RbcNoWorkers, eval_time: 2m}
+      - alertname: RbcDaemonDown
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: rbcd, instance: p}
+            exp_annotations:
+              summary: "rbcd at p does not answer."
+              action: "Read its log and restart it. Workers and clients reconnect by themselves."
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing", instance="q"})
+        eval_time: 4m
+        exp_samples:
+          - {labels: '{alertname="RbcNoWorkers"}', value: 1}
+          - {labels: '{alertname="RbcWorkerQuarantined"}', value: 1}
+
+  - name: one tenant misses deadlines
+    interval: 1m
+    input_series:
+      - {series: 'rbc_requests_total{instance="p", tenant="lab"}', values: 0+100x20}
+      - {series: 'rbc_deadline_misses_total{instance="p", tenant="lab"}', values: 0+10x20}
+      - {series: 'rbc_requests_total{instance="p", tenant="idle"}', values: 0x20}
+      - {series: 'rbc_deadline_misses_total{instance="p", tenant="idle"}', values: 0x20}
+    alert_rule_test:
+      - {alertname: RbcDeadlineMisses, eval_time: 4m}
+    promql_expr_test:
+      - expr: count by (alertname, tenant) (ALERTS{alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{alertname="RbcDeadlineMisses", tenant="lab"}', value: 1}
+
+  - name: busy workers, which a drained one does not hide, and a full queue
+    interval: 1m
+    input_series:
+      - {series: 'rbc_worker_info{instance="p", worker="a", state="ready"}', values: 1x30}
+      - {series: 'rbc_worker_busy_seconds_total{instance="p", worker="a"}', values: 0+59x30}
+      - {series: 'rbc_worker_info{instance="p", worker="b", state="drained"}', values: 1x30}
+      - {series: 'rbc_worker_busy_seconds_total{instance="p", worker="b"}', values: 0x30}
+      - {series: 'rbc_requests_in_flight{instance="q"}', values: 95x30}
+      - {series: 'rbc_requests_limit{instance="q"}', values: 100x30}
+    alert_rule_test:
+      - {alertname: RbcSaturated, eval_time: 9m}
+    promql_expr_test:
+      - expr: count by (alertname, instance) (ALERTS{alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{alertname="RbcSaturated", instance="p"}', value: 1}
+          - {labels: '{alertname="RbcSaturated", instance="q"}', value: 1}

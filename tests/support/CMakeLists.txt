@@ -1,0 +1,1 @@
+rbc_test(support_test SOURCES support_test.cpp LIBRARIES rbc_system)

@@ -1,0 +1,84 @@
+#include <gtest/gtest.h>
+
+#include "support/files.h"
+#include "support/json_writer.h"
+#include "support/text.h"
+#include "support/units.h"
+#include "tests/scratch_folder.h"
+
+namespace rbc {
+namespace {
+
+using namespace std::chrono_literals;
+using namespace std::string_literals;
+
+TEST(Units, ReadsQuantitiesAsPeopleWriteThem) {
+  EXPECT_EQ(parse_duration(" 500 MS "), 500ms);
+  EXPECT_EQ(parse_duration("1.5min"), 90s);
+  EXPECT_EQ(parse_duration("0"), 0s);
+  EXPECT_EQ(parse_integer("010", 0, 99), 10);
+  EXPECT_EQ(parse_integer("10_000", 0, 1'000'000), 10'000);
+  EXPECT_DOUBLE_EQ(parse_fraction("0.8 %"), 0.008);
+  EXPECT_DOUBLE_EQ(parse_rate("160M/s"), 1.6e8);
+  EXPECT_DOUBLE_EQ(parse_rate("30 / min"), 0.5);
+}
+
+TEST(Units, RefusesWhatIsAmbiguousOrOutOfBounds) {
+  for (const char* text : {"", "2", "-1s", "1,5s", "2 parsecs", "nans", "1e30s"}) {
+    EXPECT_THROW(parse_duration(text), std::invalid_argument) << text;
+  }
+  for (const char* text : {"2", "101%", "-0.1", "inf"}) {
+    EXPECT_THROW(parse_fraction(text), std::invalid_argument) << text;
+  }
+  for (const char* text : {"0", "5m", "1,000", "3/"}) {
+    EXPECT_THROW(parse_rate(text), std::invalid_argument) << text;
+  }
+}
+
+TEST(Units, WritesThreeDigits) {
+  EXPECT_EQ(format_count(257), "257");
+  EXPECT_EQ(format_count(32'897), "32.9k");
+  EXPECT_EQ(format_count(999'999), "1.00M");
+  EXPECT_EQ(format_duration(1250us), "1.25 ms");
+  EXPECT_EQ(format_duration(20s), "20.0 s");
+}
+
+TEST(Text, UntrustedBytesStayText) {
+  EXPECT_EQ(printable("a\x1b[2J\n\xff \xc3\xa9 \xc2\x9b"),
+            "a\\x1b[2J\\x0a\\xff \xc3\xa9 \\xc2\\x9b");
+  EXPECT_FALSE(is_utf8("\xed\xa0\x80"));
+  EXPECT_FALSE(is_utf8("\xc0\xaf"));
+  EXPECT_EQ(Json::object().set("a\"", "\\\n").set("b", std::vector{1.5}).text(),
+            R"({"a\"": "\\\u000a", "b": [1.5]})");
+  EXPECT_EQ(shell_word("it's $x"), R"('it'\''s $x')");
+  EXPECT_EQ(quote(std::string(64, 'a')), "(64 characters)");
+}
+
+TEST(TextDecoder, GivesTheSameTextHoweverTheBytesAreCut) {
+  const std::string expected = "a\n\xf0\x9f\x94\x91\n";
+  for (const std::string& bytes : {"\xef\xbb\xbf"
+                                   "a\r\n\xf0\x9f\x94\x91\r"s,
+                                   "\xff\xfe"
+                                   "a\0\r\0\n\0\x3d\xd8\x11\xdd\n\0"s,
+                                   "\0a\0\n\xd8\x3d\xdd\x11\0\n"s}) {
+    EXPECT_EQ(decode_text(bytes), expected);
+    TextDecoder decoder;
+    std::string text;
+    for (const char& byte : bytes) text += decoder.feed({&byte, 1});
+    EXPECT_EQ(text + decoder.feed({}), expected);
+  }
+}
+
+TEST(Files, ALimitOrAnExistingFileIsRefusedAndNothingIsLost) {
+  const ScratchFolder folder;
+  const std::string path = folder.write("file", "12345");
+  EXPECT_THROW(read_file(path, 4), std::invalid_argument);
+  EXPECT_THROW(create_private_file(path, "new"), std::invalid_argument);
+  EXPECT_EQ(read_file(path, 5), "12345");
+  replace_file(path, "new");
+  EXPECT_EQ(read_file(path, 5), "new");
+  EXPECT_EQ(list_folder(folder.path()).size(), 1);
+}
+
+}  // namespace
+}  // namespace rbc

@@ -1,0 +1,1 @@
+rbc_library(rbc_energy SOURCES meter.cpp nvml.cpp rapl.cpp PRIVATE ${CMAKE_DL_LIBS})

@@ -1,0 +1,10 @@
+# find_package(rbc-pool) gives rbc::client.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(OpenSSL 3.0 COMPONENTS Crypto)
+find_dependency(Protobuf MODULE)
+find_dependency(spdlog)
+find_dependency(PkgConfig)
+pkg_check_modules(yaml REQUIRED QUIET IMPORTED_TARGET yaml-cpp)
+pkg_check_modules(zmq REQUIRED QUIET IMPORTED_TARGET libzmq)
+include(${CMAKE_CURRENT_LIST_DIR}/rbc-pool-targets.cmake)

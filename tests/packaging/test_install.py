@@ -1,0 +1,60 @@
+"""What `cmake --install` lays down works from where it is put."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import BIN
+
+
+def output(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Installed in one place and then moved, so that nothing can rely on its first path."""
+    folder = tmp_path_factory.mktemp("installed")
+    output("cmake", "--install", BIN.parent, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_a_program_builds_against_the_client_library(prefix, live_pool, tmp_path):
+    if "RBC_SANITIZE:STRING=\n" not in (BIN.parent / "CMakeCache.txt").read_text():
+        pytest.skip("the library was built with a sanitizer")
+    source = Path(__file__).parent / "consumer"
+    output("cmake", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
+    output("cmake", "--build", tmp_path, "--target", "consumer")
+    assert output(tmp_path / "consumer", live_pool.client_config) == "256 of 256 found\n"
+
+
+def test_a_cpu_host_needs_neither_cuda_nor_mpi(prefix):
+    for program in ("rbc", "rbcd", "rbc-worker"):
+        needed = output("objdump", "-p", prefix / "bin" / program)
+        assert "libzmq" in needed
+        assert "libmpi" not in needed
+        assert "libcuda" not in needed
+
+
+def test_the_planner_finds_its_profiles(prefix, tmp_path):
+    question = ["--profile", "a100", "--scheme", "sha1", "--deadline", "2s", "--json"]
+    assert json.loads(output(prefix / "bin/rbc", "plan", *question, cwd=tmp_path))
+
+
+def test_the_manual_page_covers_subcommands(prefix):
+    page = (prefix / "share/man/man1/rbc.1").read_text()
+    assert "max\\-distance" in page.split('.SH "RBC SUBMIT"')[1].split(".SH")[0]
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [("dr", "drain"), ("submit --json --max", "--max-distance"), ("registry sh", "show")],
+)
+def test_completion(prefix, typed, offered):
+    script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
+        _rbc_pool "$1" "${@: -1}"; echo "${COMPREPLY[*]}" """
+    completion = prefix / "share/bash-completion/completions/rbc"
+    assert output("bash", "-c", script, completion, prefix / "bin/rbc", *typed.split()) == offered + "\n"

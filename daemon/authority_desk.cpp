@@ -43,9 +43,11 @@ void encode_failure(const authority::Failure& failure, wire::Reply& reply) {
 
 }  // namespace
 
-AuthorityDesk::AuthorityDesk(const Settings& settings, Mailbox& mailbox, Pool& pool)
+AuthorityDesk::AuthorityDesk(const Settings& settings, Mailbox& mailbox, Pool& pool,
+                             Metrics& metrics)
     : settings_(settings),
       mailbox_(mailbox),
+      metrics_(metrics),
       authority_(settings.authority,
                  [&mailbox, &pool](const std::string& tenant, Request request, auto on_result) {
                    Pool::Submission submission{tenant, true, std::move(on_result)};
@@ -67,17 +69,28 @@ authority::Reply<T> AuthorityDesk::reply_with(const Send& send) {
   };
 }
 
+AuthorityDesk::Send AuthorityDesk::counting(const std::string& tenant, const Send& send) {
+  return [this, tenant, send](wire::Reply& reply) {
+    if (reply.authority().has_verdict()) {
+      metrics_.on_handshake(tenant, wire::decode(reply.authority().verdict()).decision);
+    }
+    send(reply);
+  };
+}
+
 void AuthorityDesk::on_call(const wire::Identity& identity, const Call& call, const Send& send) {
   check_size(call);
   const authority::Caller caller{identity.name, identity.tenant,
                                  identity.has_any({wire::Role::kOperator})};
   switch (call.body_case()) {
     case Call::kOpenHandshake:
-      return authority_.open_handshake(caller, wire::decode(call.open_handshake()),
-                                       reply_with<handshake::Offer>(send));
+      return authority_.open_handshake(
+          caller, wire::decode(call.open_handshake()),
+          reply_with<handshake::Offer>(counting(identity.tenant, send)));
     case Call::kFinishHandshake:
-      return authority_.finish_handshake(caller, wire::bytes_of(call.finish_handshake()),
-                                         reply_with<handshake::Verdict>(send));
+      return authority_.finish_handshake(
+          caller, wire::bytes_of(call.finish_handshake()),
+          reply_with<handshake::Verdict>(counting(identity.tenant, send)));
     case Call::kGetKeys:
       return authority_.keys(caller, call.get_keys().device(), wire::decode(call.get_keys()),
                              reply_with<handshake::KeyHistory>(send));

@@ -20,7 +20,7 @@ class AuthorityDesk {
   using Send = std::function<void(wire::Reply&)>;
 
   /// Opens the store. Throws, naming the cause, if it cannot.
-  AuthorityDesk(const Settings& settings, Mailbox& mailbox, Pool& pool);
+  AuthorityDesk(const Settings& settings, Mailbox& mailbox, Pool& pool, Metrics& metrics);
 
   /// For a call that the key's roles allow. Throws std::invalid_argument to refuse it; otherwise it
   /// sends one reply later.
@@ -30,9 +30,12 @@ class AuthorityDesk {
  private:
   template <typename T>
   authority::Reply<T> reply_with(const Send& send);
+  /// Counts a verdict on its way out.
+  Send counting(const std::string& tenant, const Send& send);
 
   const Settings& settings_;
   Mailbox& mailbox_;
+  Metrics& metrics_;
   authority::Authority authority_;
 };
 

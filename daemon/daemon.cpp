@@ -35,7 +35,7 @@ Daemon::Daemon(std::string config_path)
       workers_(context_, settings_.listen),
       pool_(settings_, workers_, roster_, metrics_),
       worker_desk_(settings_, workers_, roster_, pool_),
-      authority_desk_(settings_, mailbox_, pool_),
+      authority_desk_(settings_, mailbox_, pool_, metrics_),
       client_desk_(settings_, clients_, roster_, pool_, worker_desk_, authority_desk_),
       http_(settings_.listen.metrics_address, settings_.listen.ports.metrics, metrics_, mailbox_,
             {.snapshot = [this] { return snapshot(settings_, pool_, roster_); },

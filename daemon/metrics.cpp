@@ -176,8 +176,8 @@ Metrics::~Metrics() = default;
 void Metrics::expect_tenants(const std::set<std::string>& tenants) {
   for (const std::string& tenant : tenants) {
     for (const std::string& scheme : scheme_names()) series_->of(tenant, scheme);
-    for (const char* outcome : kHandshakeOutcomes) {
-      series_->handshakes.Add({{"tenant", tenant}, {"outcome", outcome}});
+    for (const std::string_view outcome : handshake::kDecisionNames) {
+      series_->handshakes.Add({{"tenant", tenant}, {"outcome", std::string(outcome)}});
     }
   }
 }
@@ -212,7 +212,8 @@ void Metrics::on_lease(const scheduler::LeaseRecord& record) {
 
 void Metrics::on_quarantine() { series_->quarantines.Increment(); }
 
-void Metrics::on_handshake(const std::string& tenant, const std::string& outcome) {
+void Metrics::on_handshake(const std::string& tenant, handshake::Decision decision) {
+  const std::string outcome(name_of(decision));
   series_->handshakes.Add({{"tenant", tenant}, {"outcome", outcome}}).Increment();
 }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "daemon/roster.h"
+#include "protocol/handshake/records.h"
 #include "protocol/request/request.h"
 #include "scheduler/core/scheduler.h"
 
@@ -20,9 +21,6 @@ namespace rbc::daemon {
 /// In the order of scheduler::WorkerState.
 inline constexpr std::array kWorkerStateNames = {"probing",  "ready",   "stalled",
                                                  "draining", "drained", "quarantined"};
-
-inline constexpr std::array kHandshakeOutcomes = {"authenticated", "denied", "deadline_missed",
-                                                  "rejected"};
 
 /// Every series of /metrics; docs/metrics.md is their reference. Events are counted as they
 /// happen. What describes the present comes from a snapshot at each scrape, so the series of a
@@ -57,8 +55,7 @@ class Metrics {
                  scheduler::Duration waited);
   void on_lease(const scheduler::LeaseRecord& record);
   void on_quarantine();
-  /// `outcome` is one of kHandshakeOutcomes.
-  void on_handshake(const std::string& tenant, const std::string& outcome);
+  void on_handshake(const std::string& tenant, handshake::Decision decision);
 
   /// Safe from any thread.
   [[nodiscard]] std::vector<prometheus::MetricFamily> collect(const Snapshot& snapshot) const;

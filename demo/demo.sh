@@ -16,6 +16,11 @@ echo "== Simulated PUFs: each response is searched for around the enrolled bits"
 for device in sha3-256:1 chacha20:2 ml-dsa-44:3 sha1:4 aes256:4 p256:4; do
   rbc simulate --scheme "${device%:*}" --distance "${device#*:}"
 done | rbc submit --batch - --deadline 60s | sed '/^  seed /d'
+
+echo
+echo "== The whole protocol: enrol a simulated SRAM, then authenticate it for a fresh key"
+rbc device simulate "$pool/lamp" >/dev/null
+(cd "$pool/lamp" && rbc enroll lamp 0*.bin && rbc auth lamp --readout 10.bin)
 stop_workers
 
 echo

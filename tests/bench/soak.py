@@ -20,7 +20,12 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "system"))
 from harness import BIN, Pool
 
 # Scheme, requests per second, last shell, and the share that never matches.
-LOADS = [("aes256", 60, 3, 0.05), ("sha3-256", 60, 2, 0.05), ("sha1", 0.1, 4, 0.5), ("p256", 5, 3, 0.1)]
+LOADS = [
+    ("aes256", 60, 3, 0.05),
+    ("sha3-256", 60, 2, 0.05),
+    ("sha1", 0.1, 4, 0.5),
+    ("p256", 5, 3, 0.1),
+]
 
 
 def footprint(process):
@@ -30,7 +35,16 @@ def footprint(process):
 
 
 def start_load(pool, minutes, scheme, rate, distance, unmatched):
-    flags = ["--scheme", scheme, "--rate", rate, "--max-distance", distance, "--unmatched", unmatched]
+    flags = [
+        "--scheme",
+        scheme,
+        "--rate",
+        rate,
+        "--max-distance",
+        distance,
+        "--unmatched",
+        unmatched,
+    ]
     timing = ["--duration", f"{minutes}min", "--deadline", "10s", "--json"]
     return pool.spawn([BIN / "rbc", "load", "--config", pool.client_config, *flags, *timing])
 

@@ -57,4 +57,7 @@ def test_completion(prefix, typed, offered):
     script = """source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1))
         _rbc_pool "$1" "${@: -1}"; echo "${COMPREPLY[*]}" """
     completion = prefix / "share/bash-completion/completions/rbc"
-    assert output("bash", "-c", script, completion, prefix / "bin/rbc", *typed.split()) == offered + "\n"
+    assert (
+        output("bash", "-c", script, completion, prefix / "bin/rbc", *typed.split())
+        == offered + "\n"
+    )

@@ -16,6 +16,17 @@ ALLOWED = {
     "explain": {"submitter", "operator"},
     "drain": {"operator"},
     "resume": {"operator"},
+    "open_handshake": {"gateway"},
+    "finish_handshake": {"gateway"},
+    "get_keys": {"submitter", "gateway", "operator"},
+    "enroll": {"operator"},
+    "revoke_device": {"operator"},
+    "get_device": {"operator"},
+    "list_devices": {"operator"},
+    "get_audit": {"operator"},
+    "back_up": {"operator"},
+    "restore": {"operator"},
+    "rotate_key": {"operator"},
 }
 
 
@@ -38,14 +49,22 @@ def assert_others_are_served(pool):
     assert pool.submit([request])[0]["seed"] == seed
 
 
+def empty_calls(name):
+    """Each kind of body that the message can have, with nothing in it."""
+    fields = message_type(name).DESCRIPTOR.oneofs_by_name["body"].fields
+    return {f.name: {f.name: {} if f.message_type else f.default_value} for f in fields}
+
+
 def test_every_role_against_every_call(pool):
-    calls = [field.name for field in message_type("Call").DESCRIPTOR.oneofs_by_name["body"].fields]
-    permitted = {call: set() for call in calls}
+    calls = empty_calls("Call")
+    del calls["authority"]
+    calls |= {name: {"authority": body} for name, body in empty_calls("AuthorityCall").items()}
+    permitted = {name: set() for name in calls}
     for role in ("submitter", "gateway", "operator"):
         with client(pool, role) as peer:
-            for call in calls:
-                if "lacks the role" not in peer.call(**{call: {}}).refusal.reason:
-                    permitted[call].add(role)
+            for name, body in calls.items():
+                if "lacks the role" not in peer.call(**body).refusal.reason:
+                    permitted[name].add(role)
     assert permitted == ALLOWED
 
 

@@ -9,7 +9,7 @@ import urllib.parse
 
 import pytest
 import yaml
-from harness import BIN, ROOT, Pool, fetch, free_ports, wait_for
+from harness import BIN, ROOT, Pool, fetch, free_ports, rbc, wait_for
 from planting import planted, planted_at, unmatched
 
 SHA1 = ("--schemes", "sha1")
@@ -164,3 +164,13 @@ def test_promtool_accepts_the_metrics_and_the_reference_lists_them_all(scraped):
     assert {
         name: (kind, sorted(re.findall(r"\w+", labels))) for name, kind, labels in rows
     } == exported
+
+
+def test_handshakes_are_counted(pool, tmp_path):
+    pool.start().add_worker("a", "--schemes", "sha3-256")
+    rbc("device", "simulate", tmp_path / "lamp", status=0)
+    readouts = sorted((tmp_path / "lamp").glob("*.bin"))
+    pool.rbc("enroll", "lamp", *readouts, status=0)
+    pool.rbc("auth", "lamp", "--readout", readouts[0], status=0)
+    assert pool.metric("rbc_handshakes_total", outcome="authenticated") == 1
+    assert pool.metric("rbc_handshakes_total", outcome="denied") == 0

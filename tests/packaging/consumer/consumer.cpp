@@ -15,7 +15,8 @@ int main(int argc, char** argv) {
     const rbc::Bytes response = rbc::plant("sha3-256", device, 0).response;
     client.submit({.scheme = "sha3-256", .parts = {{rbc::Seed{}, response}}, .max_distance = 1},
                   [&found, device](const rbc::Result& result) {
-                    if (result.outcome == rbc::Outcome::kFound && result.parts[0]->seed == device) ++found;
+                    if (result.outcome == rbc::Outcome::kFound && result.parts[0]->seed == device)
+                      ++found;
                   });
   }
   client.wait();

@@ -23,7 +23,6 @@ endif()
 
 # rbc_kernel_sources(ISA file...): adds files compiled for one instruction set, if it exists here.
 # They are always optimised, since a call that is not inlined may be linked into baseline code.
-# Sums are written so that the term that is ready last is added last, which GCC would undo.
 function(rbc_kernel_sources isa)
   if(NOT DEFINED isa_${isa})
     return()
@@ -31,7 +30,7 @@ function(rbc_kernel_sources isa)
   target_sources(rbc_kernels PRIVATE ${ARGN})
   set_property(SOURCE ${ARGN} TARGET_DIRECTORY rbc_kernels
                APPEND PROPERTY COMPILE_OPTIONS -O2 ${isa_${isa}}
-               $<$<CXX_COMPILER_ID:GNU>:-fno-tree-reassoc>)
+               -include ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/isa/keep_sums.h)
   if(NOT isa STREQUAL baseline)
     set_property(TARGET rbc_kernels APPEND PROPERTY RBC_ABOVE_BASELINE ${ARGN})
   endif()
@@ -46,6 +45,12 @@ rbc_kernel_sources(avx2 isa/avx2.cpp)
 rbc_kernel_sources(avx2_vaes isa/avx2_vaes.cpp)
 rbc_kernel_sources(avx512 isa/avx512.cpp)
 rbc_kernel_sources(avx512_vaes isa/avx512_vaes.cpp)
+if(RBC_SANITIZE)
+  # Instrumenting unrolled rounds takes many minutes. The tests have a sanitized copy of the walk.
+  set_property(SOURCE isa/baseline.cpp isa/baseline_aes.cpp isa/baseline_sha.cpp isa/avx2.cpp
+               isa/avx2_vaes.cpp isa/avx512.cpp isa/avx512_vaes.cpp
+               APPEND PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
+endif()
 
 target_sources(rbc_kernels PRIVATE public_key/p256.cpp public_key/p256_curve.cpp
                                    public_key/p256_table.cpp public_key/saber.cpp)

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints Markdown tables of the CPU kernels' rates on one thread, beside those of peers.
 
-    tests/bench/kernels/compare.py --rbc-validator PATH --hashcat PATH
+tests/bench/kernels/compare.py --rbc-validator PATH --hashcat PATH
 """
 
 import argparse
@@ -151,7 +151,9 @@ def main() -> None:
     header = ["Scheme", "Fastest", "Without AVX-512", "rbc_validator", "Ratio"]
     print_table([*header, "Ratio without AVX-512", "hashcat", "Ratio"], peers)
     header = ["Scheme", "Variant", "Rate", "Vector operations per seed", "Of the bound"]
-    print_table([*header, "Short ranges", "Likeliest first", "Two threads", "Prepare (µs)"], kernels)
+    print_table(
+        [*header, "Short ranges", "Likeliest first", "Two threads", "Prepare (µs)"], kernels
+    )
     print("The bound is the measured rate of independent vector additions over the operations.")
     print("Short ranges hold 32 to 4,096 indices of shells 4 to 8 within 32 positions.")
     print("Likeliest first is the first 200,000 candidates of a device with 3.5% errors.")

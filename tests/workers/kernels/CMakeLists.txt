@@ -1,6 +1,8 @@
-rbc_library(rbc_wide_lanes SOURCES wide_lanes.cpp PUBLIC rbc_kernels)
+rbc_library(rbc_wide_lanes SOURCES quarter_sieves.cpp wide_lanes.cpp PUBLIC rbc_kernels)
 # Its registers are wider than the instruction set's, which GCC warns of; its speed does not matter.
 target_compile_options(rbc_wide_lanes PRIVATE -O1 -Wno-psabi)
+# As in workers/kernels, instrumenting the rounds takes many minutes.
+set_property(SOURCE wide_lanes.cpp PROPERTY COMPILE_OPTIONS -fno-sanitize=all)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_options(rbc_wide_lanes PRIVATE -maes)
 endif()

@@ -12,6 +12,7 @@ rbc_program(rbc
     init.cpp
     keygen.cpp
     load.cpp
+    plan.cpp
     registry.cpp
     search.cpp
     simulate.cpp
@@ -30,4 +31,4 @@ rbc_program(rbc
     common/result_output.cpp
     common/simulated_puf.cpp
     common/status_output.cpp
-  LIBRARIES rbc_apu rbc_backends rbc_client rbc_daemon_settings nlohmann_json::nlohmann_json)
+  LIBRARIES rbc_apu rbc_backends rbc_client rbc_daemon_settings rbc_planner nlohmann_json::nlohmann_json)

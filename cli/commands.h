@@ -26,5 +26,6 @@ void add_drain_and_resume(Command& program);
 
 void add_bench(Command& program);
 void add_load(Command& program);
+void add_plan(Command& program);
 
 }  // namespace rbc::cli

@@ -20,6 +20,7 @@ int main(int argc, char** argv) {
   add_drain_and_resume(program);
   add_bench(program);
   add_load(program);
+  add_plan(program);
   program.examples(
       "  rbc init pool\n"
       "  rbcd --config pool/rbcd.yaml &\n"

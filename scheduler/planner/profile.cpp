@@ -25,6 +25,7 @@ constexpr auto kBuiltIn = std::to_array<BuiltIn>({
 });
 
 constexpr double kMostWatts = 1e8;
+constexpr std::string_view kFirstLine = "# A hardware profile for `rbc plan`.";
 
 std::vector<std::string> origin_names() { return {"measured", "published", "estimated"}; }
 
@@ -135,7 +136,7 @@ Profile load_profile(const std::string& name_or_path, const std::string& beside)
 }
 
 std::string to_yaml(const Profile& profile) {
-  std::string text = "# A hardware profile for `rbc plan`.\nhardware: " + quoted(profile.hardware) +
+  std::string text = std::string(kFirstLine) + "\nhardware: " + quoted(profile.hardware) +
                      "\norigin: " + name_of(profile.origin) +
                      "\nsource: " + quoted(profile.source) + "\n";
   const auto add_time = [&](const std::string& key, std::chrono::nanoseconds time) {
@@ -147,6 +148,15 @@ std::string to_yaml(const Profile& profile) {
   text += "schemes:\n";
   for (const SchemeProfile& scheme : profile.schemes) text += to_yaml(scheme);
   return text;
+}
+
+void save_profile(const Profile& profile, const std::string& path) {
+  const std::string old = file_exists(path) ? read_file(path, 1 << 20) : "";
+  if (!old.empty() && !old.starts_with(kFirstLine)) {
+    throw std::invalid_argument(printable(path) +
+                                " is not a saved profile; remove it, or save somewhere else");
+  }
+  replace_file(path, to_yaml(profile));
 }
 
 }  // namespace rbc::planner

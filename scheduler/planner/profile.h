@@ -61,4 +61,8 @@ Profile load_profile(const std::string& name_or_path, const std::string& beside 
 /// The text of a file that load_profile() reads back, with numbers to six digits.
 std::string to_yaml(const Profile& profile);
 
+/// Writes a file, or replaces one that to_yaml() made. Throws std::invalid_argument for any other,
+/// since `worker.yaml` is as likely a name for a worker's settings as for its profile.
+void save_profile(const Profile& profile, const std::string& path);
+
 }  // namespace rbc::planner

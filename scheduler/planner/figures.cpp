@@ -1,0 +1,55 @@
+#include "scheduler/planner/figures.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdio>
+
+#include "support/units.h"
+
+namespace rbc::planner {
+namespace {
+
+std::string with_decimals(double value, int decimals) {
+  std::array<char, 400> digits{};
+  std::snprintf(digits.data(), digits.size(), "%.*f", decimals, value);
+  std::string text = digits.data();
+  if (decimals > 0) text.erase(text.find_last_not_of('0') + 1);
+  if (text.ends_with('.')) text.pop_back();
+  return text;
+}
+
+/// The decimals that show this many significant digits.
+int decimals_for(double value, int digits) {
+  return value > 0 ? digits - 1 - static_cast<int>(std::floor(std::log10(value))) : 0;
+}
+
+}  // namespace
+
+std::string format_share(double share) {
+  const double margin = 100 * std::min(share, 1 - share);
+  return with_decimals(100 * share, std::clamp(decimals_for(margin, 2), 2, 5)) + "%";
+}
+
+std::string format_seconds(double seconds) {
+  constexpr double kDay = 86400;
+  constexpr double kYear = 365.25 * kDay;
+  if (std::isinf(seconds)) return "never";
+  if (seconds < 2 * kDay) return format_duration(from_seconds(seconds));
+  if (seconds < 2 * kYear) return format_amount(seconds / kDay) + " days";
+  return format_amount(seconds / kYear) + " years";
+}
+
+std::string format_rate(double rate) {
+  if (rate >= 0.1) return format_amount(rate) + "/s";
+  return format_amount(rate * 3600) + "/h";
+}
+
+std::string format_amount(double amount) {
+  if (amount < 1e9) return with_decimals(amount, std::clamp(decimals_for(amount, 3), 0, 15));
+  std::array<char, 32> digits{};
+  std::snprintf(digits.data(), digits.size(), "%.3g", amount);
+  return digits.data();
+}
+
+}  // namespace rbc::planner

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "scheduler/planner/forecast.h"
+#include "scheduler/planner/pool_size.h"
+#include "scheduler/planner/single_search.h"
+#include "scheduler/planner/sweeps.h"
+
+namespace rbc::planner {
+
+/// The pools that meet one requirement.
+struct Sizing {
+  /// "target", or without arrivals "average_case" or "worst_case".
+  std::string requirement;
+  std::vector<PoolOption> options;
+};
+
+/// The answers for one deadline. What was not asked, or does not apply, is empty.
+struct Answers {
+  Duration deadline{};
+  std::optional<Forecast> forecast;
+  std::optional<LoadSweep> load;
+  std::optional<Limit> error_rate;
+  std::vector<Sizing> sizings;
+};
+
+/// The answers for one pool.
+struct Outlook {
+  Counts counts;
+  /// For each scheme.
+  std::vector<SearchTimes> search_times;
+  std::vector<Answers> answers;
+};
+
+struct Plan {
+  Scenario scenario;
+  /// Why no pool at all can meet the target, if that is so.
+  std::optional<std::string> too_noisy;
+  Outlook whole;
+  /// Its sizings are of pools that can afford the loss.
+  std::optional<Outlook> biggest_worker_lost;
+};
+
+/// Called several times a second, on the caller's thread, with the questions answered and asked.
+using Progress = std::function<void(std::size_t done, std::size_t total)>;
+
+/// Answers a scenario's questions, on several threads. Their number does not change the result.
+Plan make_plan(Scenario scenario, unsigned threads, const Progress& progress = {});
+
+}  // namespace rbc::planner

@@ -1,0 +1,221 @@
+#include "scheduler/planner/scenario.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "scheduler/planner/read_workload.h"
+#include "scheduler/settings/read_settings.h"
+#include "support/text.h"
+#include "support/units.h"
+
+namespace rbc::planner {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::size_t kMostDeadlines = 12;
+constexpr std::size_t kMostGroups = 16;
+constexpr double kMostPrice = 1e12;
+constexpr double kHoursPerYear = 8766;
+
+/// "profiles/gpu.yaml" gives "gpu".
+std::string stem_of(const std::string& path) {
+  const std::string name = path.substr(path.rfind('/') + 1);
+  return name.substr(0, name.rfind('.'));
+}
+
+void read_network(const config::Section& section, WorkerGroup& group) {
+  if (const auto value = section.find("network_delay")) {
+    group.network_delay = value->duration(0s, 10s);
+  }
+  if (const auto value = section.find("network_jitter")) {
+    group.network_jitter = value->duration(0s, 10s);
+  }
+}
+
+WorkerGroup read_group(const config::Value& mapping, const config::Section& pool,
+                       const std::string& path) {
+  const config::Section section =
+      mapping.section({"profile", "name", "count", "max_count", "price_per_hour", "purchase_price",
+                       "network_delay", "network_jitter"});
+  WorkerGroup group =
+      section.at("profile").parse([&](const std::string& name) { return group_of(name, path); });
+  if (const auto value = section.find("name")) {
+    group.name = value->text();
+    if (!is_identifier(group.name)) value->fail(std::string(kIdentifierRule));
+  }
+  if (const auto value = section.find("count")) group.count = value->integer(0, kMostWorkers);
+  if (const auto value = section.find("max_count")) {
+    group.max_count = value->integer(std::max(group.count, 1), kMostWorkers);
+  }
+  if (const auto value = section.find("price_per_hour")) {
+    group.price_per_hour = value->number(0, kMostPrice);
+  }
+  if (const auto value = section.find("purchase_price")) {
+    const double hours = pool.at("service_years").number(0.01, 100) * kHoursPerYear;
+    group.price_per_hour = group.price_per_hour.value_or(0) + value->number(0, kMostPrice) / hours;
+  }
+  read_network(pool, group);
+  read_network(section, group);
+  return group;
+}
+
+void read_pool(const config::Value& mapping, const std::string& path, Scenario& scenario) {
+  const config::Section pool = mapping.section(
+      {"workers", "network_delay", "network_jitter", "price_per_kwh", "service_years"});
+  int workers = 0;
+  for (const config::Value& entry : pool.at("workers").list()) {
+    if (scenario.groups.size() == kMostGroups) {
+      entry.fail("a pool has at most " + std::to_string(kMostGroups) + " kinds of worker");
+    }
+    WorkerGroup group = read_group(entry, pool, path);
+    if (std::ranges::count(scenario.groups, group.name, &WorkerGroup::name) > 0) {
+      entry.fail("two kinds are called " + quote(group.name) + "; give one another `name`");
+    }
+    workers += group.count;
+    scenario.groups.push_back(std::move(group));
+  }
+  if (workers < 1 || workers > kMostWorkers) {
+    pool.at("workers").fail("a pool has from 1 to " + std::to_string(kMostWorkers) + " workers");
+  }
+  if (const auto value = pool.find("price_per_kwh")) {
+    scenario.price_per_kwh = value->number(0, kMostPrice);
+  }
+}
+
+void read_simulation(const config::Value& mapping, Scenario& scenario) {
+  const config::Section section = mapping.section({"requests", "sweep_requests", "random_seed"});
+  if (const auto value = section.find("requests")) {
+    scenario.devices = value->integer(1, kMostDevices);
+  }
+  if (const auto value = section.find("sweep_requests")) {
+    scenario.sweep_devices = value->integer(1, kMostDevices);
+  }
+  if (const auto value = section.find("random_seed")) {
+    scenario.random_seed = value->integer(0, std::numeric_limits<std::uint32_t>::max());
+  }
+}
+
+Scenario read_scenario(const config::Value& whole, const std::string& path) {
+  const config::Section file = whole.section({"name", "deadline", "target", "pool", "workload",
+                                              "questions", "simulation", "scheduler", "tenants"});
+  Scenario scenario{.name = stem_of(path), .settings = scheduler::read_settings(file)};
+  if (const auto value = file.find("name")) scenario.name = value->text();
+  for (const config::Value& value : file.at("deadline").list()) {
+    value.parse([&](const std::string& text) { add_deadlines(text, scenario.deadlines); });
+  }
+  if (scenario.deadlines.empty()) file.at("deadline").fail("give one such as 2s, or a list");
+  if (const auto value = file.find("target")) scenario.target = value->parse(parse_target);
+  read_pool(file.at("pool"), path, scenario);
+  scenario.workload = read_workload(file.at("workload"), scenario.groups);
+  if (const auto list = file.find("questions")) {
+    std::string names;
+    for (const config::Value& value : list->list()) {
+      names += value.text() + ",";
+      static_cast<void>(value.parse(parse_questions));
+    }
+    scenario.questions = parse_questions(names);
+  }
+  if (const auto value = file.find("simulation")) read_simulation(*value, scenario);
+  return scenario;
+}
+
+/// A share, unless it is a bare number from `least` up, which might be a percentage.
+double unambiguous_share(std::string_view text, double least) {
+  if (text.find('%') != std::string_view::npos) return parse_fraction(text);
+  const double number = parse_number(text);
+  if (number < least || number > 100) return parse_fraction(text);
+  const std::string typed(trim(text));
+  if (number > 1) throw std::invalid_argument(quote(typed) + " needs its sign: " + typed + "%");
+  throw std::invalid_argument(quote(typed) + " could mean " + typed + "% or " +
+                              format_count(number * 100) + "%; write it with the % sign");
+}
+
+}  // namespace
+
+Counts Scenario::counts() const {
+  Counts counts;
+  for (const WorkerGroup& group : groups) counts.push_back(group.count);
+  return counts;
+}
+
+Scenario load_scenario(const std::string& path) { return read_scenario(config::load(path), path); }
+
+Scenario parse_scenario(const std::string& text, const std::string& path) {
+  return read_scenario(config::parse(text, path), path);
+}
+
+WorkerGroup group_of(const std::string& profile, const std::string& beside) {
+  const std::string stem = stem_of(profile);
+  return {.name = is_identifier(stem) ? stem : "worker", .profile = load_profile(profile, beside)};
+}
+
+void require_scheme(const std::vector<WorkerGroup>& groups, const std::string& scheme) {
+  std::vector<std::string> known;
+  for (const WorkerGroup& group : groups) {
+    for (const SchemeProfile& each : group.profile.schemes) {
+      if (each.scheme == scheme) return;
+      if (std::ranges::count(known, each.scheme) == 0) known.push_back(each.scheme);
+    }
+  }
+  throw std::invalid_argument("no profile in the pool has a rate for " + scheme + ", only for " +
+                              join(known) + "; `rbc bench --save-profile FILE` measures one");
+}
+
+void add_deadlines(std::string_view text, std::vector<Duration>& deadlines) {
+  for (const std::string_view piece : split(text, ",")) {
+    const Duration deadline = parse_duration(piece);
+    if (deadline < 1ms || deadline > 1h) {
+      throw std::invalid_argument("a deadline is from 1 ms to an hour");
+    }
+    const auto place = std::ranges::lower_bound(deadlines, deadline);
+    if (place == deadlines.end() || *place != deadline) deadlines.insert(place, deadline);
+    if (deadlines.size() > kMostDeadlines) {
+      throw std::invalid_argument("give at most " + std::to_string(kMostDeadlines) + " deadlines");
+    }
+  }
+}
+
+Questions parse_questions(std::string_view text) {
+  const std::vector<std::string> names = {"distance",  "arrival_rate", "error_rate",
+                                          "pool_size", "worker_loss",  "none"};
+  std::vector<bool> asked(names.size());
+  for (const std::string_view word : split(text, ", ")) {
+    const auto found = std::ranges::find(names, canonical_key(word));
+    if (found == names.end()) {
+      throw std::invalid_argument("unknown question " + quote(word) + "; " + suggest(word, names));
+    }
+    asked[found - names.begin()] = true;
+  }
+  return {asked[0], asked[1], asked[2], asked[3], asked[4]};
+}
+
+double parse_target(std::string_view text) {
+  const double target = unambiguous_share(text, 1);
+  if (target == 0) throw std::invalid_argument("the target must be above 0%");
+  return target;
+}
+
+double parse_small_share(std::string_view text) { return unambiguous_share(text, 0.1); }
+
+double parse_error_rate(std::string_view text) {
+  const double rate = parse_small_share(text);
+  if (rate > 0.5) throw std::invalid_argument("a bit error rate is at most 50%");
+  return rate;
+}
+
+double parse_arrival_rate(std::string_view text) {
+  const double rate = parse_rate(text);
+  if (rate < 1e-6 || rate > 1e7) {
+    throw std::invalid_argument("an arrival rate is from 0.1/day to 10M/s");
+  }
+  return rate;
+}
+
+int parse_fragments(std::string_view text) {
+  const auto fragments = static_cast<int>(parse_integer(text, 1, 8));
+  if (kSeedBits % fragments != 0) throw std::invalid_argument("a seed has 1, 2, 4 or 8 fragments");
+  return fragments;
+}
+
+}  // namespace rbc::planner

@@ -1,0 +1,123 @@
+#include "scheduler/planner/sweeps.h"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "scheduler/planner/figures.h"
+#include "scheduler/planner/pool_model.h"
+#include "support/units.h"
+
+namespace rbc::planner {
+namespace {
+
+/// Further distances that are tried for a fleet that is too noisy.
+constexpr int kFurtherDistances = 6;
+
+struct Bounds {
+  double least;
+  double most;
+  /// The ratio between steps until the answer is bracketed, and the ratio at which to stop.
+  double stride;
+  double precision;
+};
+
+/// The highest factor that `passes`, starting from 1.
+Limit highest(const Bounds& bounds, const std::function<bool(double)>& passes) {
+  std::optional<double> good;
+  std::optional<double> bad;
+  for (double factor = std::clamp(1.0, bounds.least, bounds.most);;) {
+    (passes(factor) ? good : bad) = factor;
+    if (good && bad) {
+      if (*bad / *good <= bounds.precision) return {good};
+      factor = std::sqrt(*good * *bad);
+    } else if (good) {
+      if (factor >= bounds.most) return {good, true};
+      factor = std::min(factor * bounds.stride, bounds.most);
+    } else {
+      if (factor <= bounds.least) return {};
+      factor = std::max(factor / bounds.stride, bounds.least);
+    }
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> too_noisy_for_target(const Scenario& scenario, const Fleet& fleet) {
+  if (fleet.in_range().value >= scenario.target) return std::nullopt;
+  Workload workload = fleet.workload();
+  const std::string share = format_share(1 - fleet.in_range().value);
+  if (workload.trace) return share + " of the traced requests have no seed within their distance";
+  const std::string reason = share + " of devices are too noisy for max_distance " +
+                             std::to_string(workload.max_distance) + ", whatever the pool; ";
+  const int last =
+      std::min(workload.max_distance + kFurtherDistances, kSeedBits / workload.fragments);
+  while (workload.max_distance++ < last) {
+    const double in_range = Fleet(workload, scenario.random_seed).in_range().value;
+    if (in_range < scenario.target) continue;
+    return reason + "max_distance " + std::to_string(workload.max_distance) + " would take in " +
+           format_share(in_range);
+  }
+  return reason + (workload.max_total_distance < kSeedBits
+                       ? "raise max_total_distance or attempts, or lower the error rate"
+                       : "use more fragments or attempts, or lower the error rate");
+}
+
+LoadSweep sweep_load(const Scenario& scenario, const Fleet& fleet, const Counts& counts,
+                     Duration deadline, const std::optional<std::string>& too_noisy) {
+  const double rate = fleet.workload().mean_rate();
+  LoadSweep sweep;
+  const auto passes = [&](double load) {
+    const Forecast found =
+        forecast(scenario, fleet, {counts, deadline, sweep_effort(scenario), load});
+    sweep.curve.push_back({rate * load, found.authenticated.value, found.too_slow});
+    return found.authenticated.value >= scenario.target;
+  };
+  if (const auto missing = missing_scheme(scenario, counts)) return {{.reason = *missing}};
+
+  // At the least, requests hardly ever meet. Bursts are kept to a size that can be simulated.
+  const std::optional<Bursts>& bursts = fleet.workload().bursts;
+  const double most =
+      std::min(kMostArrivalRate / rate, bursts ? 1e6 / (rate * to_seconds(bursts->every)) : 1e18);
+  const double least = std::min(0.01 / (rate * to_seconds(deadline)), bursts ? 1e-3 : 1.0);
+  Limit& limit = sweep.highest_rate;
+  if (too_noisy) {
+    limit.reason = *too_noisy;
+    passes(1);
+  } else {
+    limit = highest({least, std::max(most, 1.0), 8, 1.07}, passes);
+  }
+  if (!limit.value && !too_noisy) {
+    limit.reason = "even at the lightest load only " +
+                   format_share(sweep.curve.back().authenticated) + " are authenticated in time";
+  } else if (!limit.at_least) {
+    for (const double around : {0.4, 1.6, 3.0}) passes(limit.value.value_or(1) * around);
+  }
+  if (limit.value) *limit.value *= rate;
+  std::ranges::sort(sweep.curve, {}, &LoadPoint::arrival_rate);
+  return sweep;
+}
+
+Limit highest_error_rate(const Scenario& scenario, const Counts& counts, Duration deadline) {
+  if (const auto missing = missing_scheme(scenario, counts)) return {.reason = *missing};
+  const std::vector<double>& cells = scenario.workload.flip_probabilities;
+  const auto passes = [&](double factor) {
+    Workload workload = scenario.workload;
+    for (double& cell : workload.flip_probabilities) cell *= factor;
+    const Fleet fleet(std::move(workload), scenario.random_seed);
+    return fleet.in_range().value >= scenario.target &&
+           forecast(scenario, fleet, {counts, deadline, sweep_effort(scenario)})
+                   .authenticated.value >= scenario.target;
+  };
+  const double most = 0.5 / std::ranges::max(cells);
+  Limit limit = highest({std::min(1.0 / 256, most), most, 2, 1.025}, passes);
+  if (limit.value) {
+    *limit.value *= std::accumulate(cells.begin(), cells.end(), 0.0) / kSeedBits;
+  } else {
+    limit.reason = "the target is missed even by devices with almost no errors";
+  }
+  return limit;
+}
+
+}  // namespace rbc::planner

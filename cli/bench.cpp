@@ -7,6 +7,7 @@
 #include "cli/common/progress_bar.h"
 #include "protocol/schemes/scheme.h"
 #include "protocol/space/combinadic.h"
+#include "scheduler/planner/profile.h"
 #include "support/json_writer.h"
 #include "support/table.h"
 #include "support/text.h"
@@ -24,6 +25,7 @@ struct Options {
   BackendOptions backend;
   std::vector<std::string> schemes;
   std::chrono::nanoseconds time = std::chrono::milliseconds(300);
+  std::string profile;
   bool variants = false;
   bool json = false;
 };
@@ -77,7 +79,26 @@ std::string to_text(const Backend& backend, const std::vector<Row>& rows) {
   return backend.name() + ", " + backend.description() + "\n" + table.text();
 }
 
+void save_profile(const Options& options, Backend& backend, const Doorbell& doorbell,
+                  const std::vector<Row>& rows) {
+  planner::Profile profile{.hardware = backend.name() + ", " + backend.description(),
+                           .source = "rbc bench"};
+  for (const auto& [scheme, kernel, rate] : rows) {
+    const Capability capability = backend.prepare(scheme);
+    const Target target = plant(scheme, Seed{{1}}, 1);
+    std::vector<double> shell_rates;
+    for (int shell = 0; capability.rate_depends_on_shell && shell <= kShell; ++shell) {
+      shell_rates.push_back(
+          shell == kShell ? rate
+                          : measure(backend, doorbell, target, options.time / 10, shell).rate());
+    }
+    profile.schemes.push_back({scheme, rate, shell_rates, capability.granularity, {}, kernel});
+  }
+  planner::save_profile(profile, options.profile);
+}
+
 int run_variants(const Options& options) {
+  if (!options.profile.empty()) throw std::invalid_argument("--variants writes no profile");
   if (std::ranges::any_of(options.schemes, [](const auto& name) { return name != "aes256"; })) {
     throw std::invalid_argument("--variants times only aes256; leave out --scheme");
   }
@@ -97,6 +118,7 @@ int run(const Options& options) {
   const auto backend = make_backend(options.backend, doorbell);
   const std::vector<Row> rows = measure_all(options, *backend, doorbell);
   print(options.json ? to_json(*backend, rows).text() + "\n" : to_text(*backend, rows));
+  if (!options.profile.empty()) save_profile(options, *backend, doorbell, rows);
   return kExitSuccess;
 }
 
@@ -112,6 +134,8 @@ void add_bench(Command& program) {
   command
       .option("--time", "TIME", "How long to measure each (default: 300ms)",
               [options](const std::string& text) { options->time = parse_duration(text); })
+      .option("--save-profile", "FILE", "Also write the rates as a profile for `rbc plan`",
+              options->profile)
       .flag("--variants", "Find the fastest mix of word-parallel and bit-serial AES",
             options->variants)
       .flag("--json", "Print JSON", options->json)

@@ -1,9 +1,15 @@
+#include <algorithm>
+#include <cstdio>
 #include <memory>
+#include <set>
+#include <stdexcept>
 
 #include "cli/commands.h"
 #include "cli/common/result_output.h"
 #include "cli/common/status_output.h"
 #include "protocol/wire/codec.h"
+#include "scheduler/planner/profile.h"
+#include "support/files.h"
 #include "support/table.h"
 #include "support/text.h"
 #include "support/units.h"
@@ -13,6 +19,7 @@ namespace {
 
 struct Options {
   std::string config;
+  std::string profiles;
   bool json = false;
 };
 
@@ -62,10 +69,42 @@ std::string to_text(const wire::Status& status) {
   return headline(status) + table.text() + notes;
 }
 
+planner::Profile profile_of(const wire::Status::Worker& worker) {
+  planner::Profile profile{.hardware = worker.backend() + ", " + worker.description(),
+                           .source = "what a daemon had learned of the worker " + worker.name()};
+  for (const wire::SchemeRate& rate : worker.schemes()) {
+    profile.schemes.push_back({rate.scheme(),
+                               rate.rate(),
+                               {rate.shell_rates().begin(), rate.shell_rates().end()},
+                               std::max<std::uint64_t>(rate.granularity(), 1),
+                               rate.has_watts() ? std::optional(rate.watts()) : std::nullopt,
+                               rate.kernel()});
+  }
+  return profile;
+}
+
+void save_profiles(const wire::Status& status, const std::string& folder) {
+  std::set<std::string> taken;
+  for (const wire::Status::Worker& worker : status.workers()) {
+    if (worker.schemes().empty()) continue;
+    // A worker chooses its own name, which need be neither unique nor safe in a path.
+    const std::string stem = is_identifier(worker.name()) ? worker.name() : "worker";
+    std::string name = stem;
+    for (int copy = 2; !taken.insert(name).second; ++copy) name = stem + "-" + std::to_string(copy);
+    create_private_folder(folder);
+    const std::string path = path_beside(folder + "/", name + ".yaml");
+    planner::save_profile(profile_of(worker), path);
+    std::fprintf(stderr, "wrote %s\n", printable(path).c_str());
+  }
+  if (taken.empty())
+    throw std::runtime_error("no worker has proved a scheme, so there is no profile");
+}
+
 int run(const Options& options) {
   Connection connection(wire::load_endpoint(options.config));
   const wire::Status status = fetch_status(connection);
   print(options.json ? to_json(status).text() + "\n" : to_text(status));
+  if (!options.profiles.empty()) save_profiles(status, options.profiles);
   return kExitSuccess;
 }
 
@@ -75,6 +114,8 @@ void add_status(Command& program) {
   const auto options = std::make_shared<Options>();
   program.subcommand("status", "Show the pool's workers and requests")
       .config(options->config)
+      .option("--save-profiles", "FOLDER",
+              "Also write each worker's rates as a profile for `rbc plan`", options->profiles)
       .flag("--json", "Print JSON, with each worker's rates", options->json)
       .examples(
           "  rbc status --config pool/client.yaml\n  RBC_CONFIG=pool/client.yaml rbc status --json")

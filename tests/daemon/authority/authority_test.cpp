@@ -120,7 +120,7 @@ class AuthorityTest : public testing::Test {
     return answer_of<StoreReport>(
         [&](auto reply) { ((*authority_).*method)(caller_, arguments..., reply); });
   }
-  Bytes working_set() {
+  [[nodiscard]] Bytes working_set() const {
     const Keyring keyring(settings_.files.keys);
     const Secret set =
         Store(settings_.files.store, Database::Access::kRead, keyring).working_set("lamp").encode();
@@ -195,8 +195,9 @@ TEST_F(AuthorityTest, WorkersGetNoNameAddressNonceOrCell) {
   ASSERT_EQ(finish(response).decision, Decision::kAuthenticated);
   EXPECT_TRUE(last_request_.id.empty() && last_request_.salt.empty());
   for (const Bytes& input : {last_request_.plaintext, last_request_.iv}) {
-    EXPECT_TRUE(std::ranges::search(offer.challenge, std::span(input).first(6)).empty());
-    EXPECT_TRUE(std::ranges::search(response, std::span(input).first(6)).empty());
+    for (const Bytes& seen : {offer.challenge, response}) {
+      EXPECT_EQ(std::search(seen.begin(), seen.end(), &input.at(0), &input.at(6)), seen.end());
+    }
   }
   const Addresses addresses = open_challenge(offer.challenge, provision_.service_key).addresses;
   const Bytes memory = clean();

@@ -184,7 +184,7 @@ TEST(Enrolment, SetsAsideDuplicatesCopiesAndOutliers) {
   SimulatedMemory memory(5, {});
   std::vector<Readout> readouts = readouts_of(memory, 8);
   Random random(1);
-  for (std::uint8_t& byte : readouts[0].bytes) byte ^= random() & random();  // A quarter wrong.
+  for (std::uint8_t& byte : readouts[0].bytes) byte ^= random() & 0x0f;  // A quarter wrong.
   readouts[3].bytes = readouts[2].bytes;
   readouts[5].bytes = readouts[4].bytes;
   readouts[5].bytes[9] ^= 1;

@@ -7,11 +7,13 @@ import subprocess
 
 import pytest
 from harness import BIN, ROOT, from_lines, rbc, run, to_lines
-from planting import assert_answers, planted, shared_requests, unmatched
+from mpi_jobs import mpirun
+from planting import assert_answers, planted, planted_at, shared_requests, unmatched
 
 BUILD = BIN.parent
 EMULATED_RBC = BUILD / "tests" / "bin" / "rbc-emulated"
 EMULATED_WORKER = BUILD / "tests" / "bin" / "rbc-worker-emulated"
+EMULATED_JOB = BUILD / "tests" / "bin" / "rbc-worker-mpi-emulated"
 NO_GPU = ("env", "CUDA_VISIBLE_DEVICES=-1")
 CPU_ONLY = ("p256", "lightsaber", "saber", "firesaber")
 
@@ -69,6 +71,18 @@ def test_a_worker_takes_its_gpus_from_its_settings(pool):
     found, missing = pool.submit([request, unmatched(2)])
     assert found["seed"] == seed
     assert (missing["outcome"], missing["candidates"]) == ("exhausted", 1 + 256 + 32640)
+
+
+@pytest.mark.skipif(not EMULATED_JOB.exists(), reason="the build left MPI out")
+def test_the_ranks_of_a_node_divide_its_gpus(pool):
+    flags = ("--name", "job", "--backend", "cuda", "--gpus", "0,2", "--schemes", "md5")
+    job = pool.start().spawn([*mpirun(2), EMULATED_JOB, "--config", pool.worker_config, *flags])
+    job.wait_for_log("joined the pool")
+    pool.wait_for_state("job", "ready")
+    assert "each with 1 x emulated device" in pool.workers()["job"]["hardware"]
+    cases = [planted_at(3, index, "md5", deadline="60s") for index in (0, -1)]
+    results = pool.submit([request for request, _ in cases])
+    assert [result.get("seed") for result in results] == [seed for _, seed in cases]
 
 
 def test_outside_answers_through_the_pool(pool):

@@ -1,5 +1,9 @@
 rbc_library(rbc_test_device SOURCES emulate.cpp test_device.cpp PUBLIC rbc_gpu)
 target_compile_options(rbc_test_device PRIVATE -O1)  # Half the build time of -O2.
+if(RBC_SANITIZE MATCHES thread)
+  # A launch is emulated on one thread, and watching it would make the tests many times slower.
+  set_source_files_properties(emulate.cpp PROPERTIES COMPILE_OPTIONS -fno-sanitize=thread)
+endif()
 
 rbc_test(cuda_test SOURCES backend_test.cpp kernels_test.cpp
          LIBRARIES rbc_backends rbc_gpu_check rbc_schemes rbc_test_device)
@@ -7,7 +11,10 @@ rbc_test(cuda_test SOURCES backend_test.cpp kernels_test.cpp
 # The real programs with emulated devices for GPUs, for the system tests.
 add_library(rbc_emulated_gpus OBJECT emulated_gpus.cpp)
 target_link_libraries(rbc_emulated_gpus PUBLIC rbc_test_device)
-foreach(program rbc rbc-worker)
+foreach(program rbc rbc-worker rbc-worker-mpi)
+  if(NOT TARGET ${program})
+    continue()
+  endif()
   get_target_property(libraries ${program} LINK_LIBRARIES)
   rbc_program(${program}-emulated SOURCES $<TARGET_OBJECTS:${program}>
               LIBRARIES rbc_emulated_gpus ${libraries})

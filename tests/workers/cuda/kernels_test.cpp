@@ -163,7 +163,7 @@ CheckSettings brief_check() {
 
 TEST(GpuCheck, ReportsOnWorkingDevices) {
   CheckSettings settings = brief_check();
-  settings.joules = [used = 0.0](const std::string& /*uuid*/) mutable { return ++used; };
+  settings.sensors.assign(2, {.read = [] { return 1.0; }});
   std::ostringstream report;
   check_gpus({std::make_shared<TestDevice>(0), std::make_shared<TestDevice>(1)}, settings, report);
   for (const char* words : {"GPU 1 (emulated device)", "joules per 1e9 seeds",

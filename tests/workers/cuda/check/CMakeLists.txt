@@ -11,10 +11,10 @@ if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   # Named by libraries of support/ that the check does not build.
   add_library(CLI11::CLI11 INTERFACE IMPORTED)
   add_library(spdlog::spdlog INTERFACE IMPORTED)
-  foreach(folder support protocol/space workers/backend workers/kernels workers/cuda)
+  foreach(folder support protocol/space workers/backend workers/kernels workers/cuda workers/energy)
     add_subdirectory(${root}${folder} ${folder} EXCLUDE_FROM_ALL)
   endforeach()
 endif()
 
 rbc_library(rbc_gpu_check SOURCES gpu_check.cpp known_answers.cpp launch_kernel.cpp PUBLIC rbc_gpu)
-rbc_program(rbc-gpu-check SOURCES main.cpp LIBRARIES rbc_gpu_check rbc_cuda ${CMAKE_DL_LIBS})
+rbc_program(rbc-gpu-check SOURCES main.cpp LIBRARIES rbc_gpu_check rbc_cuda rbc_energy)

@@ -133,10 +133,12 @@ void verify(const Devices& devices, const CheckSettings& settings, std::ostream&
   }
 }
 
+/// Since the last call.
 std::optional<double> joules(const Devices& devices, const CheckSettings& settings) {
+  if (settings.sensors.size() != devices.size()) return std::nullopt;
   double sum = 0;
-  for (const auto& device : devices) {
-    const auto used = settings.joules ? settings.joules(device->info().uuid) : std::nullopt;
+  for (const energy::Sensor& sensor : settings.sensors) {
+    const auto used = sensor.read();
     if (!used) return std::nullopt;
     sum += *used;
   }
@@ -154,10 +156,9 @@ std::string rates(const Devices& devices, const CheckSettings& settings) {
   for (const std::string& scheme : settings.schemes) {
     const double guess = bench.rate(scheme, settings.timing / 8);
     const Range range{kTimedShell, 0, 1 + static_cast<Index>(guess * to_seconds(settings.timing))};
-    const auto before = joules(devices, settings);
+    const bool metered = joules(devices, settings).has_value();
     const LeaseTotals totals = bench.search(scheme, {range}, {range.shell, range.end - 1});
-    const auto after = joules(devices, settings);
-    const double used = before && after ? *after - *before : 0;
+    const double used = metered ? joules(devices, settings).value_or(0) : 0;
     table.add({scheme, format_count(totals.rate()),
                used > 0 ? with_two_decimals(used * 1e9 / static_cast<double>(totals.candidates))
                         : "unavailable"});

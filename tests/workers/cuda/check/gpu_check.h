@@ -1,13 +1,12 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
-#include <optional>
 #include <ostream>
 #include <string>
 #include <vector>
 
 #include "workers/cuda/device.h"
+#include "workers/energy/sensor.h"
 
 namespace rbc::cuda {
 
@@ -23,8 +22,8 @@ struct CheckSettings {
   Index longest_range = 4'000'000;
   /// About how long a scheme is timed for. NVML's counter moves only every 20 to 100 ms.
   std::chrono::nanoseconds timing = std::chrono::seconds(1);
-  /// What a GPU has used since some fixed time, if that can be known.
-  std::function<std::optional<double>(const std::string& uuid)> joules;
+  /// Joules are reported only if there is one for each device.
+  std::vector<energy::Sensor> sensors;
 };
 
 /// Verifies every kernel on every device, then measures, and writes the report as it goes.

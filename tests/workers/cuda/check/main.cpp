@@ -1,5 +1,3 @@
-#include <dlfcn.h>
-
 #include <iostream>
 #include <string_view>
 
@@ -13,24 +11,10 @@ constexpr std::string_view kUsage =
     "Usage: rbc-gpu-check [GPUS]\n"
     "Verifies and times the CUDA kernels. GPUS is indices or UUIDs, such as 0,2 (default: all).\n";
 
-/// Calls a function of NVML, which comes with the driver. False if it is missing or fails.
-template <class... Parameters>
-bool call_nvml(const char* name, Parameters... parameters) {
-  static void* const library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
-  void* const function = library == nullptr ? nullptr : dlsym(library, name);
-  return function != nullptr &&
-         reinterpret_cast<int (*)(Parameters...)>(function)(parameters...) == 0;
-}
-
-std::optional<double> nvml_joules(const std::string& uuid) {
-  static const bool ready = call_nvml("nvmlInit_v2");
-  void* gpu = nullptr;
-  unsigned long long millijoules = 0;
-  if (!ready || !call_nvml("nvmlDeviceGetHandleByUUID", uuid.c_str(), &gpu) ||
-      !call_nvml("nvmlDeviceGetTotalEnergyConsumption", gpu, &millijoules)) {
-    return std::nullopt;
-  }
-  return static_cast<double>(millijoules) / 1000;
+std::vector<rbc::energy::Sensor> sensors_of(const rbc::cuda::Devices& devices) {
+  std::vector<std::string> uuids;
+  for (const auto& device : devices) uuids.push_back(device->info().uuid);
+  return rbc::energy::find_nvml(uuids);
 }
 
 }  // namespace
@@ -53,7 +37,7 @@ int main(int argc, char** argv) {
     return rbc::kExitError;
   }
   try {
-    rbc::cuda::check_gpus(devices, {.joules = nvml_joules}, std::cout);
+    rbc::cuda::check_gpus(devices, {.sensors = sensors_of(devices)}, std::cout);
   } catch (const std::exception& error) {
     std::cout << "\nFAILED: " << error.what() << "\n";
     return rbc::kExitNegative;

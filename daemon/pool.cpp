@@ -80,6 +80,7 @@ RequestId Pool::submit(const Request& request, Submission submission) {
     live.parts.push_back(std::move(ordered.part));
     spec.parts.push_back({std::move(ordered.flip_probabilities)});
   }
+  if (!settings_.trace.file.empty()) live.trace_line = TraceRecorder::begin_line(spec);
   if (admitting_) {
     scheduler_.on_request(arrived, spec);
   } else {
@@ -155,13 +156,14 @@ void Pool::release(PartId part, std::span<const WorkerId> holders) {
 
 void Pool::answer(const scheduler::Verdict& verdict) {
   const auto entry = requests_.extract(verdict.request);
-  const auto& [submission, parts] = entry.mapped();
+  const auto& [submission, parts, trace_line] = entry.mapped();
   const std::string& scheme = parts.front().target.scheme;
   Result result = result_of(verdict, parts);
   result.joules_estimated = result.joules && !all_measured(verdict.workers, roster_);
   ++outcomes_[static_cast<int>(result.outcome)];
   metrics_.on_result(submission.tenant, scheme, result, verdict.waited);
   history_.on_result(verdict.request, result, verdict.waited);
+  trace_.end_line(settings_.trace, trace_line, result);
   const bool bad = result.outcome == Outcome::kDeadlineMissed || result.outcome == Outcome::kFailed;
   if (const auto level = bad ? log::Level::kInfo : log::Level::kDebug; log::enabled(level)) {
     log::write(level, "request ended",

@@ -10,6 +10,7 @@
 #include "daemon/metrics.h"
 #include "daemon/roster.h"
 #include "daemon/settings.h"
+#include "daemon/trace_recorder.h"
 #include "daemon/worker_port.h"
 #include "protocol/request/request.h"
 #include "scheduler/core/scheduler.h"
@@ -57,6 +58,8 @@ class Pool final : private scheduler::Commands {
   struct LiveRequest {
     Submission submission;
     std::vector<Part> parts;
+    /// The start of its line in the trace, if there is one.
+    std::string trace_line;
   };
 
   void plant(const scheduler::Probe& probe) override;
@@ -72,6 +75,7 @@ class Pool final : private scheduler::Commands {
   Roster& roster_;
   Metrics& metrics_;
   History history_;
+  TraceRecorder trace_;
   const scheduler::Time started_ = now();
   bool admitting_ = true;
   std::uint64_t last_request_;

@@ -6,6 +6,7 @@
 #include "config/yaml.h"
 #include "daemon/authority/read_settings.h"
 #include "scheduler/settings/read_settings.h"
+#include "support/files.h"
 
 namespace rbc::daemon {
 namespace {
@@ -28,6 +29,17 @@ Listeners read_listeners(const config::Section& file) {
     given->fail("two listeners have the same port");
   }
   return listen;
+}
+
+TraceSettings read_trace(const config::Value& mapping) {
+  const config::Section section = mapping.section({"file", "max_megabytes"});
+  TraceSettings trace{.file = section.at("file").path()};
+  if (!file_exists(path_beside(trace.file, ".")))
+    section.at("file").fail("its folder does not exist");
+  if (const auto value = section.find("max_megabytes")) {
+    trace.max_bytes = static_cast<std::int64_t>(value->number(0.01, 256) * 1e6);
+  }
+  return trace;
 }
 
 scheduler::TenantSettings limits_of(const scheduler::Settings& settings,
@@ -61,9 +73,9 @@ std::set<std::string> Settings::tenants() const {
 }
 
 Settings load_settings(const std::string& path) {
-  const config::Section file =
-      config::load(path).section({"listen", "key_file", "admitted_keys", "default_deadline",
-                                  "shutdown_grace", "scheduler", "tenants", "authority", "log"});
+  const config::Section file = config::load(path).section(
+      {"listen", "key_file", "admitted_keys", "default_deadline", "shutdown_grace", "scheduler",
+       "tenants", "authority", "trace", "log"});
   Settings settings;
   settings.listen = read_listeners(file);
   const config::Value admitted = file.at("admitted_keys");
@@ -76,6 +88,7 @@ Settings load_settings(const std::string& path) {
     settings.shutdown_grace = value->duration(0s, 1h);
   settings.scheduler = scheduler::read_settings(file);
   settings.authority = authority::read_settings(file, path);
+  if (const auto value = file.find("trace")) settings.trace = read_trace(*value);
   settings.log = config::read_log_settings(file);
   return settings;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <set>
 #include <string>
 
@@ -23,6 +24,13 @@ struct Listeners {
   bool operator==(const Listeners&) const = default;
 };
 
+struct TraceSettings {
+  /// Empty if no trace is recorded.
+  std::string file;
+  /// A full file is renamed to FILE.1, in place of the one before.
+  std::int64_t max_bytes = 64'000'000;
+};
+
 /// rbcd.yaml and the files that it names.
 struct Settings {
   Listeners listen;
@@ -33,6 +41,7 @@ struct Settings {
   std::chrono::nanoseconds shutdown_grace = std::chrono::seconds(2);
   scheduler::Settings scheduler;
   authority::Settings authority;
+  TraceSettings trace;
   log::Settings log;
 
   /// Null unless the key is admitted with one of these roles.

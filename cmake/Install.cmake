@@ -25,6 +25,7 @@ endforeach()
 if(TARGET rbc-worker-mpi)
   rbc_install_program(rbc-worker-mpi mpi)
   rbc_install_program(rbc-bench-mpi mpi)
+  install(FILES config/rbc-worker.sbatch DESTINATION ${shared_dir} COMPONENT mpi)
 endif()
 
 # The client library, and the libraries of ours that it is made from.
@@ -54,7 +55,7 @@ install(FILES protocol/wire/endpoint.h protocol/wire/keys.h DESTINATION ${header
 install(DIRECTORY protocol/wire ${CMAKE_BINARY_DIR}/protocol/wire DESTINATION ${header_dir}/protocol
         FILES_MATCHING PATTERN *.proto PATTERN *.pb.h PATTERN CMakeFiles EXCLUDE)
 
-install(DIRECTORY config/profiles config/scenarios config/slurm DESTINATION ${shared_dir})
+install(DIRECTORY config/profiles config/scenarios DESTINATION ${shared_dir})
 install(DIRECTORY dashboards/grafana dashboards/prometheus DESTINATION ${shared_dir}/dashboards)
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})

@@ -35,6 +35,18 @@ void set_raw(zmq::socket_t& socket, int option, const auto& value) {
   if (zmq_setsockopt(socket.handle(), option, &value, sizeof value) != 0) throw zmq::error_t();
 }
 
+/// A copy that is wiped when ZeroMQ has encrypted it, since it may hold seeds.
+zmq::message_t wiped_after_use(std::string_view bytes) {
+  constexpr std::size_t kNoRoomForASeed = 32;
+  if (bytes.size() <= kNoRoomForASeed) return {bytes.data(), bytes.size()};
+  auto* copy = new std::string(bytes);
+  const auto wipe = [](void* data, void* owner) {
+    const std::unique_ptr<std::string> text(static_cast<std::string*>(owner));
+    explicit_bzero(data, text->size());
+  };
+  return {copy->data(), copy->size(), wipe, copy};
+}
+
 zmq::socket_type native(Socket::Type type) {
   using enum zmq::socket_type;
   constexpr std::array kTypes = {router, dealer, pub, sub, rep, pair};
@@ -141,8 +153,9 @@ void Socket::flush_on_close() { socket_->set(zmq::sockopt::linger, 250); }
 Socket::Sent Socket::send(std::string_view bytes, bool more) {
   const auto flags =
       more ? zmq::send_flags::dontwait | zmq::send_flags::sndmore : zmq::send_flags::dontwait;
+  zmq::message_t message = wiped_after_use(bytes);
   try {
-    const auto sent = despite_signals([&] { return socket_->send(zmq::buffer(bytes), flags); });
+    const auto sent = despite_signals([&] { return socket_->send(message, flags); });
     return sent ? Sent::kQueued : Sent::kPeerFull;
   } catch (const zmq::error_t& error) {
     if (error.num() != EHOSTUNREACH) throw;
@@ -156,6 +169,8 @@ std::optional<Frame> Socket::receive() {
     return std::nullopt;
   }
   Frame frame{message.to_string(), message.more()};
+  // Only decrypted messages are ours alone; ZeroMQ's own may be constants.
+  if (type_ != Type::kReplier && type_ != Type::kPair) explicit_bzero(message.data(), message.size());
   if (type_ == Type::kRouter) {
     if (const char* user = zmq_msg_gets(message.handle(), "User-Id")) frame.user = user;
     frame.descriptor = zmq_msg_get(message.handle(), ZMQ_SRCFD);

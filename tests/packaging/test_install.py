@@ -23,8 +23,6 @@ def prefix(tmp_path_factory):
 
 
 def test_a_program_builds_against_the_client_library(prefix, live_pool, tmp_path):
-    if "RBC_SANITIZE:STRING=\n" not in (BIN.parent / "CMakeCache.txt").read_text():
-        pytest.skip("the library was built with a sanitizer")
     source = Path(__file__).parent / "consumer"
     output("cmake", "-S", source, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={prefix}")
     output("cmake", "--build", tmp_path, "--target", "consumer")

@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("RBC_BIN", ROOT / "build" / "bin"))
 SHARED_DATA = ROOT.parent / "shared" / "data"
+SANITIZED = BIN.parent.name.endswith("san")
 
 
 def wait_for(condition, what, timeout=60):

@@ -2,7 +2,7 @@
 
 import pytest
 import zmq
-from harness import Pool, wait_for
+from harness import SANITIZED, Pool, wait_for
 from planting import planted, unmatched
 from raw_wire import Peer, message_type, search_body
 
@@ -149,7 +149,7 @@ def test_a_client_that_never_reads_is_cut_off(pool):
 
         wait_for(cut_off_after_more_calls, "the cut")
     assert_others_are_served(pool)
-    assert pool.daemon.peak_megabytes() < 100
+    assert SANITIZED or pool.daemon.peak_megabytes() < 100
 
 
 @pytest.mark.parametrize(

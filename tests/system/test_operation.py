@@ -1,10 +1,12 @@
 """Steering a running pool: limits, drains, signals, and seeing what happened."""
 
 import json
+import re
 import signal
+from pathlib import Path
 
 import pytest
-from harness import BIN, wait_for
+from harness import BIN, SANITIZED, wait_for
 from planting import planted, planted_at, unmatched
 
 SHA1 = ("--schemes", "sha1")
@@ -200,3 +202,28 @@ def test_no_secret_reaches_a_log_a_metric_or_a_timeline(pool):
     seen = pool.daemon.log() + worker.log() + pool.http("/metrics")[1] + timeline
     keys = [(pool.folder / f"{name}.key").read_text() for name in ("rbcd", "worker", "client")]
     assert not [secret for secret in [request["seed"], seed, *keys] if secret[16:32] in seen]
+
+
+def memory_of(process):
+    with open(f"/proc/{process.pid}/maps") as maps, open(f"/proc/{process.pid}/mem", "rb", 0) as memory:
+        for line in maps:
+            if line.split()[1] == "rw-p":
+                start, end = (int(address, 16) for address in line.split()[0].split("-"))
+                memory.seek(start)
+                yield memory.read(end - start)
+
+
+@pytest.mark.skipif(SANITIZED, reason="a sanitizer brings its own allocator")
+def test_seeds_are_wiped_from_memory_and_kept_out_of_core_dumps(pool):
+    worker = pool.start().add_worker("a", *SHA1)
+    cases = [planted([number]) for number in range(100)]
+    pool.submit([request for request, _ in cases])
+    pool.submit_in_background(ENDLESS)
+    wait_for(lambda: searching(pool, "a"), "a live seed, to show that the scan can see one")
+    for process in (pool.daemon, worker):
+        limits = Path(f"/proc/{process.pid}/limits").read_text()
+        assert re.search(r"Max core file size +0 +0 ", limits)
+        memory = b"".join(memory_of(process))
+        assert bytes.fromhex(ENDLESS["seed"]) in memory
+        left = [seed for r, found in cases for seed in (r["seed"], found) if bytes.fromhex(seed) in memory]
+        assert len(left) <= 6, "only the last few may be left, on stacks"

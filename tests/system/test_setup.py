@@ -8,7 +8,7 @@ import stat
 from pathlib import Path
 
 import pytest
-from harness import Pool, from_lines, rbc, run, to_lines
+from harness import SANITIZED, Pool, from_lines, rbc, run, to_lines
 from planting import planted
 
 
@@ -120,6 +120,7 @@ def test_threads_follow_the_affinity(pool):
     os.uname().machine != "x86_64" or not shutil.which("qemu-x86_64"),
     reason="needs qemu-user on x86-64",
 )
+@pytest.mark.skipif(SANITIZED, reason="sanitizers do not run under qemu-user")
 def test_the_programs_run_on_a_cpu_without_avx(pool):
     old_cpu = ["qemu-x86_64", "-cpu", "Nehalem"]
     schemes = ["aes256", "chacha20", "sha1", "sha3-256"]

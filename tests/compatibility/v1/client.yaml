@@ -1,0 +1,7 @@
+daemon:
+  host: 127.0.0.1
+  port: 7420
+  worker_port: 7421
+  cancel_port: 7422
+  public_key: "7b4e909bbe7ffe44c465a220037d608ee35897d31ef972f07f74892cb0f73f13"
+key_file: client.key

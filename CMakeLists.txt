@@ -7,14 +7,18 @@ include(cmake/Targets.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
-file(GLOB components CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
-     support/CMakeLists.txt config/CMakeLists.txt protocol/*/CMakeLists.txt
-     scheduler/*/CMakeLists.txt workers/*/CMakeLists.txt daemon/CMakeLists.txt
-     daemon/*/CMakeLists.txt cli/CMakeLists.txt)
-foreach(component IN LISTS components)
-  cmake_path(GET component PARENT_PATH folder)
+foreach(folder
+    support config
+    protocol/space protocol/schemes protocol/request protocol/handshake protocol/wire protocol/client
+    scheduler/core scheduler/settings scheduler/simulator scheduler/planner
+    workers/kernels workers/backend workers/cpu workers/apu workers/cuda workers/energy
+    workers/backends workers/agent workers/mpi
+    daemon/authority daemon
+    cli)
   add_subdirectory(${folder})
 endforeach()
+
+include(cmake/Install.cmake)
 
 if(RBC_TESTS)
   enable_testing()

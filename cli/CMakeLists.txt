@@ -1,3 +1,8 @@
+rbc_library(rbc_batch
+  SOURCES common/request_fields.cpp common/request_json.cpp
+  PUBLIC rbc_request rbc_system
+  PRIVATE nlohmann_json::nlohmann_json)
+
 rbc_program(rbc
   SOURCES
     main.cpp
@@ -25,10 +30,8 @@ rbc_program(rbc
     common/key_files.cpp
     common/local_search.cpp
     common/progress_bar.cpp
-    common/request_fields.cpp
-    common/request_json.cpp
     common/request_source.cpp
     common/result_output.cpp
     common/simulated_puf.cpp
     common/status_output.cpp
-  LIBRARIES rbc_apu rbc_backends rbc_client rbc_daemon_settings rbc_planner nlohmann_json::nlohmann_json)
+  LIBRARIES rbc_apu rbc_backends rbc_batch rbc_client rbc_daemon_settings rbc_planner)

@@ -23,6 +23,7 @@ add_compile_options(
   "$<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${RBC_WERROR}>>:-Werror>")
 
 if(RBC_SANITIZE)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1")
   add_compile_options(
     "$<$<COMPILE_LANGUAGE:CXX>:-fsanitize=${RBC_SANITIZE};-fno-sanitize-recover=all;-g1>")
   add_link_options(-fsanitize=${RBC_SANITIZE})

@@ -170,7 +170,8 @@ std::optional<Frame> Socket::receive() {
   }
   Frame frame{message.to_string(), message.more()};
   // Only decrypted messages are ours alone; ZeroMQ's own may be constants.
-  if (type_ != Type::kReplier && type_ != Type::kPair) explicit_bzero(message.data(), message.size());
+  if (type_ != Type::kReplier && type_ != Type::kPair)
+    explicit_bzero(message.data(), message.size());
   if (type_ == Type::kRouter) {
     if (const char* user = zmq_msg_gets(message.handle(), "User-Id")) frame.user = user;
     frame.descriptor = zmq_msg_get(message.handle(), ZMQ_SRCFD);

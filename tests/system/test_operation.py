@@ -205,7 +205,10 @@ def test_no_secret_reaches_a_log_a_metric_or_a_timeline(pool):
 
 
 def memory_of(process):
-    with open(f"/proc/{process.pid}/maps") as maps, open(f"/proc/{process.pid}/mem", "rb", 0) as memory:
+    with (
+        open(f"/proc/{process.pid}/maps") as maps,
+        open(f"/proc/{process.pid}/mem", "rb", 0) as memory,
+    ):
         for line in maps:
             if line.split()[1] == "rw-p":
                 start, end = (int(address, 16) for address in line.split()[0].split("-"))
@@ -225,5 +228,10 @@ def test_seeds_are_wiped_from_memory_and_kept_out_of_core_dumps(pool):
         assert re.search(r"Max core file size +0 +0 ", limits)
         memory = b"".join(memory_of(process))
         assert bytes.fromhex(ENDLESS["seed"]) in memory
-        left = [seed for r, found in cases for seed in (r["seed"], found) if bytes.fromhex(seed) in memory]
+        left = [
+            seed
+            for r, found in cases
+            for seed in (r["seed"], found)
+            if bytes.fromhex(seed) in memory
+        ]
         assert len(left) <= 6, "only the last few may be left, on stacks"

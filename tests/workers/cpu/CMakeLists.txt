@@ -1,1 +1,1 @@
-rbc_test(cpu_test SOURCES cpu_test.cpp LIBRARIES rbc_backends rbc_schemes)
+rbc_test(cpu_test SOURCES cpu_test.cpp LIBRARIES rbc_cpu rbc_schemes)

@@ -6,7 +6,6 @@
 #include "tests/scratch_folder.h"
 #include "workers/backend/lease_board.h"
 #include "workers/backend/measure.h"
-#include "workers/backends/backends.h"
 #include "workers/cpu/thread_backend.h"
 
 namespace rbc {
@@ -91,9 +90,12 @@ Kernel kernel_that_passes(const std::string& variant) {
 
 TEST(ThreadBackend, PassesOverABrokenKernelAndConfirmsEveryPass) {
   const Doorbell doorbell;
-  BackendHooks hooks = standard_hooks(doorbell);
   std::string warning;
-  hooks.warn = [&](std::string_view text) { warning = text; };
+  const BackendHooks hooks{
+      .confirm = matches,
+      .plant = [](std::string_view scheme, const Seed& seed) { return plant(scheme, seed, 1); },
+      .wake = [&] { doorbell.ring(); },
+      .warn = [&](std::string_view text) { warning = text; }};
   const Kernel blind = kernel_that_passes<false>("blind");
   EXPECT_THROW(make_thread_backend("cpu", {blind}, place_threads(1), hooks)->prepare("sha1"),
                std::runtime_error);

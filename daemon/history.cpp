@@ -54,7 +54,7 @@ void History::on_result(RequestId id, Result result, scheduler::Duration waited)
   Shelf& shelf = missed ? missed_ : others_;
   shelf.sizes.emplace_back(id, story.leases.size() + result.workers.size());
   shelf.total += shelf.sizes.back().second;
-  result.parts.clear();
+  result.parts = std::vector<std::optional<Match>>();  // clear() would keep the seeds' memory.
   story.result = std::move(result);
   story.waited = waited;
   while (shelf.sizes.size() > kRequestsPerShelf || shelf.total > kEntriesPerShelf) {

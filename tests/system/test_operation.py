@@ -234,4 +234,4 @@ def test_seeds_are_wiped_from_memory_and_kept_out_of_core_dumps(pool):
             for seed in (r["seed"], found)
             if bytes.fromhex(seed) in memory
         ]
-        assert len(left) <= 6, "only the last few may be left, on stacks"
+        assert len(left) <= 6, "only the last few may be left, on stacks and in buffers"

@@ -7,7 +7,7 @@ import time
 from math import comb
 
 import pytest
-from harness import ROOT, from_lines, run, wait_for
+from harness import ROOT, from_lines, rbc, run, wait_for
 from mpi_jobs import OUTSIDE_SLURM, WORKER, MpiWorker, mpirun
 from planting import assert_answers, planted, planted_at, shared_requests, unmatched
 
@@ -137,7 +137,7 @@ def start_job(pool, *flags, variables=()):
 def test_leaves_at_its_walltime_and_loses_nothing(pool):
     pool.start()
     request, seed = planted_at(3, -1, deadline="200s")
-    job = start_job(pool, "--walltime", "6s", "--pace", "100k")
+    job = start_job(pool, "--walltime", "8s", "--pace", "100k")
     job.wait_for_log("joined the pool")
     client = pool.submit_in_background(request)
     assert job.wait() == 0
@@ -170,7 +170,7 @@ def test_asks_squeue_for_the_time_left(pool, tmp_path, answer, logged):
 def test_the_batch_script_joins_and_leaves_when_cancelled(pool):
     variables = [f"RBC_WORKER_MPI={WORKER}", "SLURM_JOB_ID=77", "SLURM_JOB_END_TIME=4000000000"]
     variables += ["OMPI_ALLOW_RUN_AS_ROOT=1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1"]
-    script = ROOT / "config" / "rbc-worker.sbatch"
+    script = ROOT / "config" / "slurm" / "rbc-worker.sbatch"
     job = pool.start().spawn(
         [*OUTSIDE_SLURM, *variables, "bash", script, pool.worker_config, *SHA1]
     )
@@ -216,4 +216,5 @@ def test_the_benchmark_compares_and_writes_a_profile(tmp_path):
         speed_up = alone[row["exit_strategy"]] / row["time_ms"]
         assert row["efficiency"] == pytest.approx(speed_up / row["ranks"], rel=1e-3)
         assert (row["stop_ms"] is None) == (row["exit_strategy"] == "none")
-    assert "3 ranks on 1 node" in profile.read_text()
+    plan = rbc("plan", "--profile", profile, "--scheme", "aes256", "--deadline", "1h", status=0)
+    assert "3 ranks on 1 node" in plan.stdout

@@ -22,7 +22,7 @@ struct Arguments {
   Trial trial;
   std::vector<ExitStrategy> strategies = {ExitStrategy::kProbe, ExitStrategy::kAllreduce,
                                           ExitStrategy::kNone};
-  std::vector<nanoseconds> intervals = {100us, 1ms, 10ms};
+  std::vector<nanoseconds> intervals = {200us, 2ms, 20ms};
   std::vector<int> ranks;
   std::string profile;
   std::vector<std::string> profile_schemes;
@@ -141,7 +141,7 @@ void add_flags(Command& program, Arguments& arguments) {
   program
       .option("--exit-strategy", "A,B", "Of probe, allreduce and none (default: all)",
               list_of(arguments.strategies, parse_exit_strategy))
-      .option("--poll-interval", "A,B", "Polling intervals (default: 100us,1ms,10ms)",
+      .option("--poll-interval", "A,B", "Polling intervals (default: 200us,2ms,20ms)",
               list_of(arguments.intervals, parse_poll_interval))
       .option("--ranks", "A,B", "Numbers of ranks, beside 1 (default: powers of two, and all)",
               list_of(arguments.ranks, parse_count))
@@ -158,7 +158,7 @@ void add_flags(Command& program, Arguments& arguments) {
       .flag("--json", "Print JSON", arguments.json)
       .examples(
           "  mpirun rbc-bench-mpi --threads 1\n"
-          "  mpirun rbc-bench-mpi --exit-strategy probe --poll-interval 1ms --profile ours.yaml");
+          "  mpirun rbc-bench-mpi --exit-strategy probe --poll-interval 2ms --profile ours.yaml");
 }
 
 }  // namespace

@@ -12,7 +12,7 @@
 namespace rbc::mpi {
 
 /// How often a rank with nothing to do looks for messages. MPI's own waits spin on a whole core.
-inline constexpr std::chrono::milliseconds kIdleInterval{2};
+inline constexpr std::chrono::milliseconds kIdleInterval{3};
 
 /// This process as a rank of an MPI job, from MPI_Init to MPI_Finalize. One per process.
 class Job {

@@ -59,7 +59,7 @@ int main(int argc, char** argv) {
           "How ranks learn of a hit: probe, allreduce or none (default: probe)",
           [&](const std::string& name) { options.exit_strategy = mpi::parse_exit_strategy(name); })
       .option(
-          "--poll-interval", "TIME", "How often a searching rank looks for messages (default: 1ms)",
+          "--poll-interval", "TIME", "How often a searching rank looks for messages (default: 2ms)",
           [&](const std::string& time) { options.poll_interval = mpi::parse_poll_interval(time); })
       .examples(
           "  mpirun rbc-worker-mpi --config pool/worker.yaml --threads 1\n"

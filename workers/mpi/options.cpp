@@ -24,7 +24,7 @@ std::chrono::nanoseconds parse_poll_interval(std::string_view text) {
   const auto interval = parse_duration(text);
   // Progress takes up to three intervals to reach the daemon, which does not wait for ever.
   if (interval >= 10us && interval <= 50ms) return interval;
-  throw std::invalid_argument("a polling interval must be from 10us to 50ms, such as 1ms");
+  throw std::invalid_argument("a polling interval must be from 10us to 50ms, such as 2ms");
 }
 
 }  // namespace rbc::mpi

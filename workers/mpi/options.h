@@ -32,8 +32,8 @@ struct Options {
   BackendOptions backend;
   log::Settings log;
   ExitStrategy exit_strategy = ExitStrategy::kProbe;
-  /// How often a searching rank looks for messages.
-  std::chrono::nanoseconds poll_interval = std::chrono::milliseconds(1);
+  /// How often a searching rank looks for messages. Each look takes some 30 us from the search.
+  std::chrono::nanoseconds poll_interval = std::chrono::milliseconds(2);
   /// Only the first so many ranks take part. 0: all.
   int ranks = 0;
   /// A lease goes to fewer ranks rather than give each less work than this.

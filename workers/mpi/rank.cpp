@@ -20,6 +20,9 @@ using std::chrono::nanoseconds;
 /// A first guess at the rank's rate is enough: rank 0 goes on learning it from every share.
 constexpr nanoseconds kTiming = 1ms;
 constexpr nanoseconds kAlertTime = 50ms;
+constexpr nanoseconds kAlertInterval = 1ms;
+/// Between reductions while no rank searches.
+constexpr nanoseconds kIdleVoteInterval = 5ms;
 /// A long message or a reduction takes several steps, each of which needs a turn.
 constexpr nanoseconds kStepInterval = 250us;
 constexpr std::size_t kRememberedCohorts = 64;
@@ -68,7 +71,7 @@ void Rank::turn(bool rung) {
     std::visit([this](auto& body) { on(body); }, order);
     alert_until_ = Clock::now() + kAlertTime;
   }
-  if (rung || (!shares_.empty() && Clock::now() >= report_due_)) attempt([this] { report(); });
+  if (rung || report_is_due()) attempt([this] { report(); });
   if (to_prepare_) attempt([this] { prepare_when_idle(); });
   if (ballot_) vote();
   if (closing_ && !ballot_) {
@@ -78,12 +81,10 @@ void Rank::turn(bool rung) {
 }
 
 nanoseconds Rank::rest(bool expecting) const {
-  const bool searching = expecting || !shares_.empty();
-  if (!searching && Clock::now() >= alert_until_) return kIdleInterval;
-  const bool stepping = job_.in_transit() || (ballot_ && ballot_->open());
-  if (stepping) return std::min(options_.poll_interval, kStepInterval);
-  return searching ? options_.poll_interval
-                   : std::min<nanoseconds>(options_.poll_interval, kIdleInterval);
+  if (shares_.empty() && !expecting && Clock::now() >= alert_until_) return kIdleInterval;
+  const nanoseconds interval = options_.poll_interval;
+  if (job_.in_transit() || (ballot_ && ballot_->open())) return std::min(interval, kStepInterval);
+  return shares_.empty() ? std::min(interval, kAlertInterval) : interval;
 }
 
 void Rank::attempt(const std::function<void()>& work) {
@@ -120,9 +121,7 @@ void Rank::on(Start& order) {
   });
 }
 
-void Rank::on(Stop& order) {
-  attempt([&] { backend_->stop(LeaseId{order.lease}); });
-}
+void Rank::on(Stop& order) { stop(order.lease); }
 
 void Rank::on(Release& order) {
   parts_.erase(order.part);
@@ -133,6 +132,20 @@ void Rank::on(Close&) {
   backend_.reset();
   shares_.clear();
   closing_ = true;
+}
+
+void Rank::stop(Ticket lease) {
+  const auto held = shares_.find(lease);
+  if (held == shares_.end()) return;
+  held->second.stopped = true;
+  backend_->stop(LeaseId{lease});
+}
+
+/// A back end gives up on a stopped thread that is slow to return only when it is collected from.
+bool Rank::report_is_due() const {
+  const bool late = Clock::now() >= report_due_;
+  return std::ranges::any_of(shares_,
+                             [&](const auto& held) { return late || held.second.stopped; });
 }
 
 /// Timing needs the back end to itself.
@@ -184,7 +197,7 @@ void Rank::on_result(const Ballot::Vote& result) {
     alert_until_ = vote_due_ + kAlertTime;
     vote_due_ += options_.poll_interval;
   } else if (vote_due_ >= alert_until_) {
-    vote_due_ += kAlertTime / 10;
+    vote_due_ += kIdleVoteInterval;
   }
   const Ticket cohort = result.cohort_with_hit;
   if (cohort == 0) return;
@@ -192,7 +205,7 @@ void Rank::on_result(const Ballot::Vote& result) {
   stopped_cohorts_.push_back(cohort);
   if (stopped_cohorts_.size() > kRememberedCohorts) stopped_cohorts_.pop_front();
   for (const auto& [lease, held] : shares_) {
-    if (held.cohort == cohort) backend_->stop(LeaseId{lease});
+    if (held.cohort == cohort) stop(lease);
   }
 }
 

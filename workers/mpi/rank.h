@@ -33,6 +33,7 @@ class Rank {
   struct Held {
     Ticket cohort;
     bool exhaustive;
+    bool stopped = false;
   };
 
   /// Runs `work` on the back end, unless that has failed; and tells rank 0 if it fails now.
@@ -46,6 +47,8 @@ class Rank {
   void on(Release& order);
   void on(Close& order);
   void on(Quit& order);
+  void stop(Ticket lease);
+  [[nodiscard]] bool report_is_due() const;
   void prepare_when_idle();
   void report();
   void vote();
@@ -59,7 +62,7 @@ class Rank {
   std::unordered_map<Ticket, Held> shares_;
   std::optional<std::string> to_prepare_;
   Clock::time_point report_due_;
-  /// Until then more work is likely, and the rank polls as if it had some.
+  /// Until then more work is likely, and the rank polls more often than an idle one.
   Clock::time_point alert_until_;
   bool closing_ = false;
   bool closed_ = false;

@@ -76,7 +76,7 @@ def print_rates(pool, peer, rounds):
 
 
 def print_stops(ranks):
-    flags = ("--threads", 1, "--ranks", ranks, "--repeats", 1, "--poll-interval", "1ms", "--json")
+    flags = ("--threads", 1, "--ranks", ranks, "--repeats", 1, "--poll-interval", "2ms", "--json")
     flags += ("--exit-strategy", "probe,allreduce")
     done = run("rbc-bench-mpi", *flags, prefix=mpirun(ranks), status=0)
     for row in json.loads(done.stdout)["results"]:

@@ -22,7 +22,7 @@ constexpr std::size_t kLeastDevices = 200;
 constexpr std::uint64_t kFirstCounted = std::uint64_t{1} << 40;
 constexpr int kBatches = 20;
 /// About this many ranges cost the simulator as much as one lease.
-constexpr double kRangesPerLease = 8;
+constexpr double kRangesPerLease = 2;
 
 enum class Fate : std::uint8_t { kOpen, kUnmatched, kTooNoisy, kTooSlow, kAuthenticated };
 

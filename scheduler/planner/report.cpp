@@ -28,7 +28,7 @@ h3 { font-size: 1rem; margin: 1.8rem 0 .4rem; }
 .scroll { overflow-x: auto; } table { border-collapse: collapse; font-size: 14px; }
 th, td { padding: .2rem .7rem; border-bottom: 1px solid var(--rule); text-align: right;
          font-variant-numeric: tabular-nums; }
-td { white-space: nowrap; } .prose { text-align: left; white-space: pre-wrap; }
+td { white-space: pre; } .prose { text-align: left; } .prose:last-child { white-space: normal; }
 svg { width: 100%; } text { font-size: 12px; fill: var(--soft); }
 .middle { text-anchor: middle; } .end { text-anchor: end; }
 .grid { stroke: var(--rule); } .mark { stroke: var(--ink); stroke-dasharray: 2 3; }

@@ -91,8 +91,11 @@ LoadSweep sweep_load(const Scenario& scenario, const Fleet& fleet, const Counts&
   if (!limit.value && !too_noisy) {
     limit.reason = "even at the lightest load only " +
                    format_share(sweep.curve.back().authenticated) + " are authenticated in time";
-  } else if (!limit.at_least) {
-    for (const double around : {0.4, 1.6, 3.0}) passes(limit.value.value_or(1) * around);
+    sweep.curve.resize(std::min<std::size_t>(sweep.curve.size(), 2));  // The rest is flat.
+  }
+  for (const double around : {0.4, 2.5, 10.0}) {
+    const double load = limit.value.value_or(1) * around;
+    if (!limit.at_least && load <= most) passes(load);
   }
   if (limit.value) *limit.value *= rate;
   std::ranges::sort(sweep.curve, {}, &LoadPoint::arrival_rate);

@@ -29,7 +29,7 @@ struct LoadPoint {
 
 struct LoadSweep {
   Limit highest_rate;
-  /// Every rate that was tried, ascending.
+  /// The rates that were tried on the way, and some around the answer, ascending.
   std::vector<LoadPoint> curve;
 };
 

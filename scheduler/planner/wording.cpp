@@ -17,11 +17,11 @@ std::string verdict_of(const Plan& plan, const Counts& counts, const Forecast& f
   const Share& served = forecast.authenticated;
   std::string text = format_share(served.value) + " authenticated, so the target of " +
                      format_share(target) + (served.value >= target ? " is met" : " is missed");
+  if (served.low < target && target < served.high) text += " (within the margin of error)";
   if (served.value < target && !plan.too_noisy) {
     text += ": " + missing_scheme(plan.scenario, counts)
                        .value_or("the pool is too slow for " + format_share(forecast.too_slow));
   }
-  if (served.low < target && target < served.high) text += ", within the margin of error";
   return text + ".";
 }
 

@@ -25,7 +25,7 @@ endforeach()
 if(TARGET rbc-worker-mpi)
   rbc_install_program(rbc-worker-mpi mpi)
   rbc_install_program(rbc-bench-mpi mpi)
-  install(FILES config/rbc-worker.sbatch DESTINATION ${shared_dir} COMPONENT mpi)
+  install(FILES config/slurm/rbc-worker.sbatch DESTINATION ${shared_dir} COMPONENT mpi)
 endif()
 
 # The client library, and the libraries of ours that it is made from.

@@ -20,6 +20,8 @@ constexpr double kUnlimited = std::numeric_limits<double>::infinity();
 constexpr std::size_t kLeastDevices = 200;
 /// The same devices are counted however long the warm-up, so that runs differ less by chance.
 constexpr std::uint64_t kFirstCounted = std::uint64_t{1} << 40;
+/// The arrivals for which counted devices may wait, if fewer than these were counted.
+constexpr std::size_t kLeastCooling = 10'000;
 constexpr int kBatches = 20;
 /// About this many ranges cost the simulator as much as one lease.
 constexpr double kRangesPerLease = 2;
@@ -197,7 +199,7 @@ class Run : public simulator::Workload {
       phase_ = Phase::kCooling;
       window_.end = clock_;
       window_.seconds += at;
-      cool_until_ = drawn_ + std::max<std::size_t>(counted, 10 * kLeastDevices);
+      cool_until_ = drawn_ + std::max(counted, kLeastCooling);
     } else if (phase_ == Phase::kCooling && (open_ == 0 || drawn_ >= cool_until_)) {
       phase_ = Phase::kOver;
       over_ = clock_;

@@ -106,7 +106,8 @@ std::vector<std::string> notes_of(const Plan& plan) {
   if (const auto& trace = scenario.workload.trace; trace && trace->undecided > 0) {
     notes.push_back(std::to_string(trace->undecided) +
                     " traced requests ended before their seeds were known. Those that were "
-                    "searched in part are replayed at their max_distance, which is pessimistic.");
+                    "searched in part are replayed with a seed at max_distance, though some may "
+                    "have had none.");
   }
   const auto& forecast = plan.whole.answers.front().forecast;
   if (scenario.price_per_kwh && forecast && forecast->cost && !forecast->joules) {

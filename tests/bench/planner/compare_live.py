@@ -17,12 +17,13 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "system"))
 from harness import Pool, rbc
 
-PACES = {"fast": 30e6, "slow": 10e6}
+PACES = {"fast": 60e6, "slow": 20e6}
 BIT_ERROR_RATE = 0.008
 MAX_DISTANCE = 3
 DEADLINE = "1s"
-# The work offered, over what the workers can do.
-LOADS = {"light": 0.3, "near saturation": 0.85, "overload": 2.0}
+# The work offered over what the workers can do, and the seconds for which it is. Near saturation a
+# few long queues decide the p95, and it takes minutes to see enough of them.
+LOADS = {"light": (0.3, 40), "near saturation": (0.85, 240), "overload": (2.0, 30)}
 
 
 def mean_candidates():
@@ -58,6 +59,7 @@ def predict(pool, rate, hop_ms):
             "round_trip": f"{2 * hop_ms} ms",
         },
         "questions": "none",
+        "simulation": {"requests": 100_000},
     }
     path = pool.folder / "scenario.yaml"
     path.write_text(json.dumps(scenario))
@@ -79,8 +81,8 @@ def compare(pool, name, rate, seconds, hop_ms):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--seconds", type=int, default=60, help="at each load (default: 60)")
-    seconds = parser.parse_args().seconds
+    parser.add_argument("--stretch", type=float, default=1, help="multiplies its five minutes")
+    stretch = parser.parse_args().stretch
     capacity = sum(PACES.values()) / mean_candidates()
     with tempfile.TemporaryDirectory() as folder, Pool(Path(folder) / "pool") as pool:
         pool.start()
@@ -96,8 +98,8 @@ def main():
         print("| Load | Requests | Live share | Planned | Live p95 | Planned | Within tolerance |")
         print("|---|--:|--:|--:|--:|--:|---|")
         rows = [
-            compare(pool, name, round(share * capacity), seconds, hop_ms)
-            for name, share in LOADS.items()
+            compare(pool, name, round(share * capacity), stretch * seconds, hop_ms)
+            for name, (share, seconds) in LOADS.items()
         ]
     return 0 if all(rows) else 1
 

@@ -35,7 +35,8 @@ def main():
         scenario.write_text(SCENARIO)
         print("| Requests | Processor time | Leases/s | Memory |\n|---|--:|--:|--:|")
         for requests in (100_000, 1_000_000):
-            leases, seconds, megabytes = measure(scenario, requests, "--questions", "none")
+            runs = [measure(scenario, requests, "--questions", "none") for _ in range(3)]
+            leases, seconds, megabytes = min(runs)
             speed = f"{round(leases / seconds, -3):,.0f}"
             print(f"| {requests:,} | {seconds:.2f} s | {speed} | {megabytes:.0f} MB |")
         _, seconds, megabytes = measure(scenario, 100_000)

@@ -18,6 +18,9 @@ constexpr auto kCloseSettles = 10ms;
 constexpr std::size_t kShortestRoutingId = 16;
 /// So that a flood of heartbeats cannot keep one call from returning.
 constexpr int kReadsPerCall = 1000;
+/// ZeroMQ bounds its queues by count alone, and the status of a large pool has megabytes.
+constexpr std::size_t kMostUnreadBytes = 32 << 20;
+constexpr const char* kDoesNotRead = "it does not read its messages";
 
 }  // namespace
 
@@ -100,16 +103,19 @@ void Server::watch(Poller& poller) const {
 
 void Server::send(PeerId peer, std::string_view message) {
   const auto found = peers_.find(peer);
-  if (found != peers_.end() && !found->second.cut_off) transmit(peer, message);
+  if (found == peers_.end() || found->second.cut_off) return;
+  if (*found->second.unread > kMostUnreadBytes) return cut_off(peer, kDoesNotRead);
+  transmit(peer, message);
 }
 
 void Server::transmit(PeerId peer, std::string_view message) {
-  switch (socket_.send(peers_.at(peer).routing_id, true)) {
+  const Peer& receiver = peers_.at(peer);
+  switch (socket_.send(receiver.routing_id, true)) {
     case Socket::Sent::kQueued:
-      socket_.send(message);
+      socket_.send(message, false, receiver.unread);
       return;
     case Socket::Sent::kPeerFull:
-      return cut_off(peer, "it does not read its messages");
+      return cut_off(peer, kDoesNotRead);
     case Socket::Sent::kPeerGone:
       return forget(peer);
   }
@@ -153,7 +159,8 @@ void Server::tend(Clock::time_point now) {
   }
   for (const PeerId id : silent) {
     cut_off(id, "it stopped sending heartbeats");
-    forget(id);
+    // A forgotten peer that speaks again is a new one, with a new allowance of unread bytes.
+    if (*peers_.at(id).unread == 0) forget(id);
   }
   for (const PeerId id : chosen) transmit(id, {});
   if (heartbeat) heartbeat_due_ = now + kHeartbeatInterval;

@@ -74,6 +74,7 @@ class Server {
     int descriptor = -1;
     Clock::time_point heard;
     bool cut_off = false;
+    QueuedBytes unread = std::make_shared<QueuedBytes::element_type>(0);
   };
 
   std::optional<Event> read_message(Frame routing_id, Clock::time_point now);

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstring>
 #include <stdexcept>
+#include <utility>
 #include <zmq.hpp>
 
 #include "protocol/space/hex.h"
@@ -36,15 +37,21 @@ void set_raw(zmq::socket_t& socket, int option, const auto& value) {
 }
 
 /// A copy that is wiped when ZeroMQ has encrypted it, since it may hold seeds.
-zmq::message_t wiped_after_use(std::string_view bytes) {
+zmq::message_t wiped_after_use(std::string_view bytes, QueuedBytes queued) {
   constexpr std::size_t kNoRoomForASeed = 32;
   if (bytes.size() <= kNoRoomForASeed) return {bytes.data(), bytes.size()};
-  auto* copy = new std::string(bytes);
-  const auto wipe = [](void* data, void* owner) {
-    const std::unique_ptr<std::string> text(static_cast<std::string*>(owner));
-    explicit_bzero(data, text->size());
+  struct Copy {
+    std::string bytes;
+    QueuedBytes queued;
   };
-  return {copy->data(), copy->size(), wipe, copy};
+  if (queued) *queued += bytes.size();
+  auto* copy = new Copy{std::string(bytes), std::move(queued)};
+  const auto wipe = [](void* data, void* owner) {
+    const std::unique_ptr<Copy> used(static_cast<Copy*>(owner));
+    explicit_bzero(data, used->bytes.size());
+    if (used->queued) *used->queued -= used->bytes.size();
+  };
+  return {copy->bytes.data(), copy->bytes.size(), wipe, copy};
 }
 
 zmq::socket_type native(Socket::Type type) {
@@ -150,10 +157,10 @@ void Socket::watch() {
 
 void Socket::flush_on_close() { socket_->set(zmq::sockopt::linger, 250); }
 
-Socket::Sent Socket::send(std::string_view bytes, bool more) {
+Socket::Sent Socket::send(std::string_view bytes, bool more, QueuedBytes queued) {
   const auto flags =
       more ? zmq::send_flags::dontwait | zmq::send_flags::sndmore : zmq::send_flags::dontwait;
-  zmq::message_t message = wiped_after_use(bytes);
+  zmq::message_t message = wiped_after_use(bytes, std::move(queued));
   try {
     const auto sent = despite_signals([&] { return socket_->send(message, flags); });
     return sent ? Sent::kQueued : Sent::kPeerFull;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <memory>
@@ -52,6 +53,10 @@ struct ConnectionEvent {
   int descriptor;
 };
 
+/// Bytes that have been sent and still wait in ZeroMQ's queue. Its I/O thread counts them down.
+/// Messages of up to 32 bytes are left out.
+using QueuedBytes = std::shared_ptr<std::atomic<std::size_t>>;
+
 class Socket {
  public:
   enum class Type { kRouter, kDealer, kPublisher, kSubscriber, kReplier, kPair };
@@ -73,7 +78,7 @@ class Socket {
   /// Lets queued messages leave for a moment when the socket is closed.
   void flush_on_close();
 
-  Sent send(std::string_view bytes, bool more = false);
+  Sent send(std::string_view bytes, bool more = false, QueuedBytes queued = nullptr);
   std::optional<Frame> receive();
   std::optional<ConnectionEvent> next_event();
 

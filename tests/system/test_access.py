@@ -136,20 +136,31 @@ def test_an_oversized_message_costs_its_sender_its_requests(pool, frames):
     assert_others_are_served(pool)
 
 
-def test_a_client_that_never_reads_is_cut_off(pool):
+def assert_cut_off_for_not_reading(pool, **call):
     pool.wait_for_requests(0)
-    with client(pool, rcvhwm=1, rcvbuf=4096) as peer:
+    with client(pool, "client", rcvhwm=1, rcvbuf=4096) as peer:
         peer.send("Call", id=1, search=search_body(unmatched(1, "md5")) | {"deadline_ns": 10**12})
         pool.wait_for_requests(1)
 
         def cut_off_after_more_calls():
             for _ in range(5000):
-                peer.send("Call", id=2, get_status={})
+                peer.send("Call", id=2, **call)
             return pool.status()["requests_in_flight"] == 0
 
         wait_for(cut_off_after_more_calls, "the cut")
     assert_others_are_served(pool)
     assert SANITIZED or pool.daemon.peak_megabytes() < 100
+
+
+def test_a_client_that_never_reads_is_cut_off(pool):
+    assert_cut_off_for_not_reading(pool, get_status={})
+
+
+def test_large_replies_that_are_never_read_do_not_pile_up(tmp_path):
+    with Pool(tmp_path / "pool") as pool:
+        pool.start("scheduler: {lease_time: 1ms}").add_worker("a", "--schemes", "sha1")
+        pool.submit([unmatched(8, deadline="1s", id="many leases")])
+        assert_cut_off_for_not_reading(pool, explain={"request": "many leases"})
 
 
 @pytest.mark.parametrize(

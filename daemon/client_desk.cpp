@@ -159,9 +159,12 @@ void ClientDesk::on_authority(const Caller& caller, const wire::Call& call) {
   } else if (!body.has_get_keys()) {
     require_role(caller.identity, {Role::kOperator});
   }
-  authority_.on_call(
-      caller.identity, body,
-      [this, peer = caller.peer, id = caller.call](wire::Reply& reply) { send(peer, id, reply); });
+  const auto on_reply = [this, peer = caller.peer, id = caller.call](wire::Reply& reply) {
+    --authority_calls_;
+    send(peer, id, reply);
+  };
+  authority_.on_call(caller.identity, body, on_reply);
+  ++authority_calls_;
 }
 
 void ClientDesk::on_gone(wire::PeerId peer) {

@@ -29,6 +29,8 @@ class ClientDesk {
   void on_event(const wire::Server::Event& event);
   /// Cuts off the clients whose keys are no longer admitted.
   void on_settings();
+  /// Whether the authority has yet to answer a call. A handshake outlasts its search.
+  [[nodiscard]] bool awaits_authority() const { return authority_calls_ > 0; }
 
  private:
   /// One call, and where its reply goes.
@@ -63,6 +65,7 @@ class ClientDesk {
   Pool& pool_;
   WorkerDesk& workers_;
   AuthorityDesk& authority_;
+  std::size_t authority_calls_ = 0;
   /// By connection and call.
   std::unordered_map<wire::PeerId, std::unordered_map<std::uint64_t, RequestId>> searches_;
 };

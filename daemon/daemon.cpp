@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 
 /// Neither listener can keep the other, or the deadlines, waiting for longer than this takes.
 constexpr int kEventsPerTurn = 256;
+/// For the authority to answer the handshakes whose searches the end of the grace cut short.
+constexpr auto kLastVerdictsTime = 1s;
 
 template <typename Desk>
 void serve(wire::Server& server, Desk& desk) {
@@ -52,14 +54,22 @@ void Daemon::run() {
              {"workers", wire::address_of(listen.address, listen.ports.workers)},
              {"cancels", wire::address_of(listen.address, listen.ports.cancels)},
              {"metrics", wire::address_of(listen.metrics_address, listen.ports.metrics)}});
-  while (!stop_by_ ||
-         (pool_.scheduler().requests_in_flight() > 0 && wire::Clock::now() < *stop_by_)) {
+  serve_until_stopped();
+  pool_.fail_all("the daemon stopped");
+  workers_.flush();
+  stop_by_ = wire::Clock::now() + kLastVerdictsTime;
+  serve_until_stopped();
+  log::info("stopped");
+}
+
+void Daemon::serve_until_stopped() {
+  const auto busy = [this] {
+    return pool_.scheduler().requests_in_flight() > 0 || client_desk_.awaits_authority();
+  };
+  while (!stop_by_ || (busy() && wire::Clock::now() < *stop_by_)) {
     wait();
     turn();
   }
-  pool_.fail_all("the daemon stopped");
-  workers_.flush();
-  log::info("stopped");
 }
 
 bool Daemon::admits(const std::string& domain, const std::string& key) {

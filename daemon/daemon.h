@@ -24,6 +24,8 @@ class Daemon {
 
  private:
   bool admits(const std::string& domain, const std::string& key);
+  /// Returns once there is a time to stop by, and it has come or nothing is left to answer.
+  void serve_until_stopped();
   void wait();
   void turn();
   void reload();

@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import pytest
+from devices import enroll, simulate
 from harness import BIN, SANITIZED, wait_for
 from planting import planted, planted_at, unmatched
 
@@ -135,6 +136,26 @@ def test_a_stopping_daemon_finishes_what_it_can(pool):
     pool.daemon.signal(signal.SIGTERM)
     [cut_short] = clients[1].results()
     assert (cut_short["outcome"], cut_short["reason"]) == ("failed", "the daemon stopped")
+    assert pool.daemon.wait() == 0
+
+
+@pytest.mark.parametrize("search", ["finishes", "is cut short"])
+def test_a_stopping_daemon_answers_the_handshakes_in_flight(pool, tmp_path, search):
+    pool.start("shutdown_grace: 100s").add_worker("a", "--schemes", "sha3-256")
+    readouts = simulate(tmp_path / "lamp", seed=1)
+    enroll(pool, "lamp", readouts)
+    pool.rbc("drain", "a", status=0)
+    flags = ["--config", pool.client_config, "--readout", readouts[0], "--attempts", 1, "--json"]
+    gateway = pool.spawn([BIN / "rbc", "auth", "lamp", *flags])
+    pool.wait_for_requests(1)
+    pool.daemon.signal(signal.SIGTERM)
+    pool.daemon.wait_for_log("stopping")
+    if search == "finishes":
+        pool.rbc("resume", "a", status=0)
+        assert gateway.results()[0]["outcome"] == "authenticated"
+    else:
+        pool.daemon.signal(signal.SIGTERM)
+        assert "the daemon stopped" in gateway.results()[0]["reason"]
     assert pool.daemon.wait() == 0
 
 

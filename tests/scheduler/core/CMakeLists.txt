@@ -1,1 +1,3 @@
-rbc_test(scheduler_test SOURCES scheduler_test.cpp LIBRARIES rbc_scheduler)
+rbc_test(scheduler_test
+  SOURCES bookkeeping_test.cpp leases_test.cpp requests_test.cpp workers_test.cpp
+  LIBRARIES rbc_scheduler)

@@ -11,6 +11,15 @@
 
 namespace rbc::scheduler {
 
+using Ranges = std::vector<Range>;
+
+inline constexpr Index kBall2 = 1 + 256 + 32'640;
+inline constexpr Index kBall3 = kBall2 + 2'763'520;
+
+inline bool says(const std::string& text, const char* words) {
+  return text.find(words) != std::string::npos;
+}
+
 /// A scheduler, its clock, and all that it has said. Its whole state is checked after each event.
 class Harness : public Commands {
  public:

@@ -1,5 +1,6 @@
 #include "daemon/worker_desk.h"
 
+#include <functional>
 #include <stdexcept>
 
 #include "protocol/schemes/scheme.h"
@@ -98,6 +99,7 @@ void WorkerDesk::on_join(WorkerId id, const std::string& key, const wire::Join& 
 
   const Worker& worker = roster_.add(std::move(joining));
   spec.name = worker.name;
+  if (join.instance() != 0) spec.process = std::hash<std::string>{}(worker.instance);
   log::info(
       "worker joined",
       {{"worker", worker.name}, {"backend", worker.backend}, {"hardware", worker.description}});

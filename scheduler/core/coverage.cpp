@@ -42,16 +42,18 @@ void Coverage::give_back(Range range, int stage) {
   }
 }
 
-Index Coverage::cover(Range range, WorkerId worker, const std::string& name) {
+Index Coverage::cover(Range range, WorkerId worker, std::uint64_t process,
+                      const std::string& name) {
   Index added = 0;
   for (const Range gap : covered_.missing(range)) {
     Share& share = shares_[worker];
-    if (share.ranges.empty()) share.name = name;
+    if (share.candidates == 0) share = {.process = process, .name = name};
     if (!share.ranges.empty() && share.ranges.back().shell == gap.shell &&
         share.ranges.back().end == gap.begin) {
       share.ranges.back().end = gap.end;
     } else {
       share.ranges.push_back(gap);
+      ++share_ranges_;
     }
     share.candidates = saturating_add(share.candidates, gap.size());
     added += gap.size();
@@ -59,17 +61,46 @@ Index Coverage::cover(Range range, WorkerId worker, const std::string& name) {
   covered_.insert(range);
   covered_count_ = saturating_add(covered_count_, added);
   if (has_returned_work()) returned_count_ -= returned_.erase(range);
+  if (share_ranges_ > kMostRanges) shrink_shares();
   return added;
 }
 
-void Coverage::strike(WorkerId worker) {
-  const auto share = shares_.find(worker);
-  if (share == shares_.end()) return;
-  for (const Range range : share->second.ranges) {
+void Coverage::shrink_shares() {
+  // Threads finish out of order, so the pieces of one lease often join up.
+  share_ranges_ = 0;
+  for (auto& [worker, share] : shares_) {
+    IntervalSet joined;
+    for (const Range range : share.ranges) joined.insert(range);
+    share.ranges = joined.ranges();
+    share_ranges_ += share.ranges.size();
+  }
+  if (share_ranges_ <= kMostRanges / 2) return;
+  share_ranges_ = 0;
+  for (auto& [worker, share] : shares_) {
+    for (const Range range : std::exchange(share.ranges, {})) pool_.insert(range);
+    share.pooled = share.candidates;
+  }
+}
+
+void Coverage::strike(std::uint64_t process) {
+  const bool spoils_pool = std::ranges::any_of(shares_, [&](const auto& entry) {
+    return entry.second.process == process && entry.second.pooled > 0;
+  });
+  if (spoils_pool) uncover(std::exchange(pool_, {}).ranges());
+  for (auto& [worker, share] : shares_) {
+    if (spoils_pool) share.candidates -= std::exchange(share.pooled, 0);
+    if (share.process != process) continue;
+    uncover(share.ranges);
+    share.candidates = 0;
+  }
+  std::erase_if(shares_, [](const auto& entry) { return entry.second.candidates == 0; });
+}
+
+void Coverage::uncover(const std::vector<Range>& ranges) {
+  for (const Range range : ranges) {
     covered_count_ -= covered_.erase(range);
     give_back(range, std::min(range.shell, stage_));
   }
-  shares_.erase(share);
 }
 
 bool Coverage::accounts_for_all(IntervalSet leased) const {

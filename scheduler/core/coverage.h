@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cstddef>
+#include <cstdint>
 #include <map>
 #include <string>
 #include <vector>
@@ -19,10 +21,17 @@ class Coverage {
  public:
   /// What one worker was the first to report.
   struct Share {
+    std::uint64_t process = 0;
     std::string name;
     Index candidates = 0;
+    /// Where they lie, but for the `pooled` ones.
     std::vector<Range> ranges;
+    Index pooled = 0;
   };
+
+  /// The most ranges that the shares hold together. A search that outgrows it puts them in one
+  /// pool, where they join up, so its memory does not grow with its length.
+  static constexpr std::size_t kMostRanges = 32'768;
 
   Coverage(int bits, int max_distance, Itinerary itinerary);
 
@@ -43,9 +52,9 @@ class Coverage {
   void give_back(Range range, int stage);
 
   /// Records a granted range as searched. Returns how many of its indices were new.
-  Index cover(Range range, WorkerId worker, const std::string& name);
-  /// Gives back all that a worker covered.
-  void strike(WorkerId worker);
+  Index cover(Range range, WorkerId worker, std::uint64_t process, const std::string& name);
+  /// Gives back all that a worker's process covered, and the whole pool if it has a share in that.
+  void strike(std::uint64_t process);
 
   [[nodiscard]] Index covered() const { return covered_count_; }
   [[nodiscard]] bool complete() const { return covered_count_ == total_ && total_ != kSaturated; }
@@ -56,6 +65,9 @@ class Coverage {
   [[nodiscard]] bool accounts_for_all(IntervalSet leased) const;
 
  private:
+  void shrink_shares();
+  void uncover(const std::vector<Range>& ranges);
+
   int bits_;
   Index total_;
   Itinerary itinerary_;
@@ -72,6 +84,9 @@ class Coverage {
   IntervalSet covered_;
   Index covered_count_ = 0;
   std::map<WorkerId, Share> shares_;
+  /// No fewer than the shares hold.
+  std::size_t share_ranges_ = 0;
+  IntervalSet pool_;
 };
 
 }  // namespace rbc::scheduler

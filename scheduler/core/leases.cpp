@@ -134,7 +134,9 @@ bool Scheduler::State::credit(Lease& lease, const Report& report) {
     if (claimed.empty()) continue;
     for (const Range range : lease.pending.present(claimed)) {
       searched += lease.pending.erase(range);
-      if (request != nullptr) useful += lease.part->coverage.cover(range, worker.id, worker.name);
+      if (request != nullptr) {
+        useful += lease.part->coverage.cover(range, worker.id, worker.process, worker.name);
+      }
       sample.predicted += skill.cost.seconds(range);
       sample.shell = range.shell;
     }

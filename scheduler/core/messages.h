@@ -50,6 +50,9 @@ struct WorkerSpec {
   WorkerId id{};
   std::string name;
   std::vector<SchemeRate> schemes;
+  /// The same for a worker that loses its connection and joins again under a new id, so that a
+  /// quarantine also undoes its earlier work. Zero if it is not known.
+  std::uint64_t process = 0;
 };
 
 /// A worker's news of one lease since its last report. It may be late, repeated or untrue.

@@ -87,6 +87,8 @@ struct Worker {
   WorkerId id{};
   /// Tells it from an earlier worker with the same id.
   std::uint64_t serial = 0;
+  /// Ties it to itself under earlier ids.
+  std::uint64_t process = 0;
   std::string name;
   Alarm stall_alarm;
   Alarm probe_alarm;

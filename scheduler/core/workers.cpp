@@ -23,6 +23,7 @@ void Scheduler::State::on_worker_joined(const WorkerSpec& spec) {
   const auto make = [&] {
     return Worker{.id = spec.id,
                   .serial = ++workers_joined_,
+                  .process = spec.process != 0 ? spec.process : to_number(spec.id),
                   .name = spec.name,
                   .stall_alarm = {alarms_, Alarm::Kind::kStall, to_number(spec.id)},
                   .probe_alarm = {alarms_, Alarm::Kind::kProbe, to_number(spec.id)}};
@@ -131,7 +132,7 @@ void Scheduler::State::quarantine(Worker& worker, const std::string& reason) {
   for (Request& request : requests_) {
     for (Part* part : request.parts) {
       if (part == nullptr) continue;
-      part->coverage.strike(worker.id);
+      part->coverage.strike(worker.process);
       review(*part);
     }
   }

@@ -4,12 +4,39 @@
 #include <limits>
 #include <vector>
 
+#include "scheduler/core/coverage.h"
 #include "scheduler/core/distances.h"
 #include "scheduler/core/random.h"
 #include "scheduler/core/tournament.h"
 
 namespace rbc::scheduler {
 namespace {
+
+/// Has worker `number` search the next index.
+void search_one(Coverage& coverage, std::uint64_t number) {
+  const Range next = coverage.next();
+  coverage.take(1);
+  coverage.cover({next.shell, next.begin, next.begin + 1}, WorkerId{number}, number, "w");
+}
+
+TEST(Coverage, ALongSearchKeepsFewRangesAndStillUndoesALiarsWork) {
+  Coverage coverage(256, 3, Itinerary(256, 3));
+  constexpr Index kEach = Coverage::kMostRanges + 100;
+  for (Index i = 0; i < 2 * kEach; ++i) search_one(coverage, 1 + i % 2);
+  search_one(coverage, 3);
+  std::size_t kept = 0;
+  for (const auto& [worker, share] : coverage.shares()) kept += share.ranges.size();
+  EXPECT_LE(kept, Coverage::kMostRanges);
+  EXPECT_EQ(coverage.shares().at(WorkerId{1}).candidates, kEach);
+
+  coverage.strike(3);  // It came late, so the others' work stands.
+  EXPECT_EQ(coverage.covered(), 2 * kEach);
+  coverage.strike(1);
+  EXPECT_EQ(coverage.next().shell, 0);
+  EXPECT_EQ(coverage.shares().size(), 1);
+  EXPECT_EQ(coverage.covered(), coverage.shares().at(WorkerId{2}).ranges.size());
+  EXPECT_TRUE(coverage.accounts_for_all({}));
+}
 
 TEST(Distances, AreLearnedWithoutBiasFromSearchesThatWereCutShort) {
   Distances distances;

@@ -57,6 +57,24 @@ TEST(Workers, WhatALiarSearchedIsSearchedAgain) {
   EXPECT_EQ(pool.verdicts[0].candidates, kBall3);
 }
 
+TEST(Workers, AQuarantineAlsoUndoesWhatWasSearchedOnAnEarlierConnection) {
+  Harness pool;
+  WorkerSpec flaky{WorkerId{50}, "flaky", {{.scheme = "aes256", .rate = 1e8}}, 77};
+  pool.send(&Scheduler::on_worker_joined, flaky);
+  pool.pass_probes();
+  const RequestId id = pool.submit({.max_distance = 3});
+  pool.finish(pool.take());
+  pool.send(&Scheduler::on_worker_lost, flaky.id);
+  pool.grants.clear();
+  EXPECT_EQ(pool.scheduler.request(id).value_or(RequestView{}).candidates, kBall2);
+
+  flaky.id = WorkerId{51};
+  pool.send(&Scheduler::on_worker_joined, flaky);
+  pool.finish(pool.take());
+  EXPECT_EQ(pool.state_of(flaky.id), WorkerState::kQuarantined);
+  EXPECT_EQ(pool.scheduler.request(id).value_or(RequestView{kBall2}).candidates, 0);
+}
+
 TEST(Workers, WhatALostOneHadNotReportedGoesToAnother) {
   Harness pool;
   pool.join();

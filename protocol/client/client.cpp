@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 Client::Ticket Client::submit(const Request& request, OnResult on_result) {
   validate(request);
-  const auto deadline = request.deadline.value_or(default_deadline());
+  const auto deadline = wire::duration_of(request.deadline.value_or(default_deadline()).count());
   wire::Call call;
   wire::encode(request, *call.mutable_search());
   call.mutable_search()->set_deadline_ns(deadline.count());

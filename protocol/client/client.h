@@ -19,6 +19,7 @@ namespace rbc {
 ///
 /// Callbacks run inside poll(), wait() and search(). Use it from one thread at a time. Requests
 /// survive a restart of the daemon, and each is answered by its deadline plus kAnswerGrace.
+/// Those past max_in_flight() are rejected, so feed a longer list in as results come.
 class Client {
  public:
   using Ticket = Connection::CallId;

@@ -1,5 +1,6 @@
 #include "protocol/client/connection.h"
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <utility>
@@ -15,6 +16,15 @@ using namespace std::chrono_literals;
 using std::chrono::nanoseconds;
 using wire::Clock;
 
+namespace {
+
+/// Callers say "no limit" with nanoseconds::max(), which would overflow into the past.
+Clock::time_point after(Clock::time_point now, nanoseconds wait) {
+  return now + std::min(wait, nanoseconds::max() / 2);
+}
+
+}  // namespace
+
 class Connection::State {
  public:
   explicit State(const wire::Endpoint& endpoint)
@@ -25,7 +35,7 @@ class Connection::State {
     const auto now = Clock::now();
     call.set_id(id);
     Pending& pending =
-        pending_[id] = {std::move(call), std::move(handler), repeat, now, now + patience};
+        pending_[id] = {std::move(call), std::move(handler), repeat, now, after(now, patience)};
     expiries_.emplace(pending.expiry, id);
     if (link_.is_up()) send(pending);
     return id;
@@ -35,7 +45,7 @@ class Connection::State {
     wire::Poller poller;
     link_.watch(poller);
     for (const int descriptor : descriptors) poller.add(descriptor);
-    poller.wake_by(Clock::now() + timeout);
+    poller.wake_by(after(Clock::now(), timeout));
     if (!expiries_.empty()) poller.wake_by(expiries_.begin()->first);
     poller.wait();
     while (const auto event = link_.next()) on_event(*event);

@@ -120,7 +120,7 @@ void Daemon::reload() {
       fresh.authority.files = settings_.authority.files;
     }
     settings_ = std::move(fresh);
-  } catch (const std::invalid_argument& fault) {
+  } catch (const std::exception& fault) {
     return log::error("reload failed; the old settings stay", {{"cause", fault.what()}});
   }
   log::configure(settings_.log);

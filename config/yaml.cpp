@@ -1,9 +1,12 @@
 #include "config/yaml.h"
 
+#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <set>
+#include <sstream>
+#include <utility>
 
 #include "support/files.h"
 #include "support/json_writer.h"
@@ -36,6 +39,35 @@ constexpr int kMaxDepth = 32;
 
 [[noreturn]] void fail_at(const std::string& file, int line, const std::string& cause) {
   throw Error(printable(file) + ":" + std::to_string(line) + ": " + cause);
+}
+
+/// At a comma outside any value, yaml-cpp begins empty documents until memory runs out.
+void require_an_end(const std::string& text) {
+  struct Watcher final : YAML::EventHandler {
+    using Mark = const YAML::Mark&;
+    using Text = const std::string&;
+    using Anchor = YAML::anchor_t;
+    using Style = YAML::EmitterStyle::value;
+
+    void OnDocumentStart(Mark mark) override {
+      if (std::exchange(last_start, mark.pos) == mark.pos)
+        throw YAML::ParserException(mark, "a comma or another sign stands outside any value");
+    }
+    void OnDocumentEnd() override {}
+    void OnNull(Mark, Anchor) override {}
+    void OnAlias(Mark, Anchor) override {}
+    void OnScalar(Mark, Text, Anchor, Text) override {}
+    void OnSequenceStart(Mark, Text, Anchor, Style) override {}
+    void OnSequenceEnd() override {}
+    void OnMapStart(Mark, Text, Anchor, Style) override {}
+    void OnMapEnd() override {}
+
+    int last_start = -1;
+  } watcher;
+  std::istringstream stream(text);
+  YAML::Parser parser(stream);
+  while (parser.HandleNextDocument(watcher)) {
+  }
 }
 
 /// Copies yaml-cpp's graph into a tree, refusing what yaml-cpp would accept in silence.
@@ -176,6 +208,7 @@ Value load(const std::string& path) { return parse(read_text_file(path, kMaxFile
 Value parse(const std::string& text, const std::string& path) {
   std::vector<YAML::Node> documents;
   try {
+    require_an_end(text);
     for (const YAML::Node& document : YAML::LoadAll(text)) {
       if (!document.IsNull()) documents.push_back(document);
     }

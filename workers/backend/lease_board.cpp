@@ -76,7 +76,9 @@ std::optional<LeaseBoard::Claim> LeaseBoard::claim(const Appetite& appetite) {
   while (!closed_) {
     if (auto next = next_claim(appetite)) return next;
     if (const auto due = earliest_due()) {
+      ++watchers_;
       work_.wait_until(lock, *due);
+      --watchers_;
     } else {
       work_.wait(lock);
     }
@@ -120,8 +122,8 @@ LeaseBoard::Claim LeaseBoard::cut_claim(Entry& entry, const Appetite& appetite) 
     if (next.empty()) unclaimed.pop_back();
   }
   entry.outstanding.push_back({cut.number, cut.ranges, Clock::now() + portion.patience});
-  // Executors wake one another, so a tiny lease disturbs only one of them.
-  if (!unclaimed.empty()) work_.notify_one();
+  // Executors wake one another: for the rest of the lease, or to watch for this claim falling due.
+  if (!unclaimed.empty() || watchers_ == 0) work_.notify_one();
   return cut;
 }
 

@@ -92,6 +92,7 @@ class LeaseBoard {
   std::condition_variable work_;
   std::list<Entry> entries_;  // Most urgent first.
   std::uint64_t claims_ = 0;
+  int watchers_ = 0;  // Executors that sleep only until a claim is due.
   bool closed_ = false;
 };
 

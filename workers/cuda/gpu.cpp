@@ -60,14 +60,16 @@ void Gpu::serve(LeaseBoard& board, const Finish& finish) {
 }
 
 void Gpu::keep_busy(LeaseBoard& board, const Finish& finish) {
-  const LeaseBoard::Appetite appetite = [this](const Part& part, int /*shell*/) {
-    return LeaseBoard::Portion{.candidates = launch_size(gpu_part(part)),
-                               .patience = 20ms + 16 * tuning_.launch_time,
-                               .max_ranges = kMostRanges};
+  const auto patience = 20ms + 16 * tuning_.launch_time;
+  const LeaseBoard::Appetite appetite = [&](const Part& part, int /*shell*/) {
+    return LeaseBoard::Portion{
+        .candidates = launch_size(gpu_part(part)), .patience = patience, .max_ranges = kMostRanges};
   };
   Clock::time_point last_end;
   for (std::size_t launches = 0; in_use();) {
-    if (flights_.size() < launchers_.size()) {
+    // A GPU that may have hung takes nothing more, least of all its own claim when that falls due.
+    const bool late = !flights_.empty() && Clock::now() - flights_.front().began > patience / 2;
+    if (!late && flights_.size() < launchers_.size()) {
       if (auto claim = flights_.empty() ? board.claim(appetite) : board.try_claim(appetite)) {
         Launcher& launcher = launchers_[launches++ % launchers_.size()];
         flights_.push_back({std::move(*claim), launcher, Clock::now()});

@@ -8,8 +8,6 @@
 namespace rbc::cuda {
 namespace {
 
-constexpr std::string_view kSeparators = ", \t";
-
 bool names(const std::string& entry, const DeviceInfo& gpu) {
   const std::string uuid = lower_case(gpu.uuid);
   return entry == std::to_string(gpu.index) || "gpu-" + entry == uuid ||
@@ -34,9 +32,7 @@ std::shared_ptr<Device> gpu_named(const Devices& visible, std::string_view entry
 Devices choose_gpus(const Devices& visible, std::string_view list) {
   if (trim(list).empty() || lower_case(trim(list)) == "all") return visible;
   Devices chosen;
-  for (std::size_t at = 0; (at = list.find_first_not_of(kSeparators, at)) != list.npos;) {
-    const std::string_view entry = list.substr(at, list.find_first_of(kSeparators, at) - at);
-    at += entry.size();
+  for (const std::string_view entry : split(list, ", \t")) {
     const auto device = gpu_named(visible, entry);
     if (std::find(chosen.begin(), chosen.end(), device) != chosen.end()) {
       throw std::invalid_argument("gpus: " + device->info().label() + " is named twice");

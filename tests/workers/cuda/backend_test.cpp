@@ -293,6 +293,19 @@ INSTANTIATE_TEST_SUITE_P(Emulated, FailingInMidLease,
                                          Failure{Fault::kPassesTooMuch, "more seeds"},
                                          Failure{Fault::kPassesOutside, "outside"}));
 
+TEST(GpuBackend, AnIdleDeviceTakesOverTheOnlyLaunchOfOneThatHangs) {
+  Rig rig(2);
+  rig.tuning.launch_time = 20ms;
+  rig.open_for("md5");
+  for (const auto& device : rig.devices) device->inject(Fault::kHangs);
+  rig.start(1, {{2, 0, 500}}, {2, 7}, false);
+  rig.until([&] { return rig.devices[0]->launches + rig.devices[1]->launches > 0; });
+  const int hung = rig.devices[0]->launches > 0 ? 0 : 1;
+  rig.devices[1 - hung]->inject(Fault::kNone);
+  EXPECT_EQ(rig.finished(1).hits, (std::vector<Hit>{{2, 7}}));
+  rig.devices[hung]->inject(Fault::kNone);
+}
+
 TEST(GpuBackend, GoesOnAfterAWrongSeedPasses) {
   Rig rig(1);
   rig.open_for("md5");

@@ -20,10 +20,22 @@ namespace {
 
 using Buffer = std::array<char, 65536>;
 
+/// A key or a whole request is easily given where the name of its file belongs.
+std::string without_secrets(std::string path) {
+  constexpr const char* kHex = "0123456789abcdefABCDEF";
+  constexpr std::size_t kSecretDigits = 64;
+  for (std::size_t at = 0; (at = path.find_first_of(kHex, at)) != std::string::npos; ++at) {
+    const std::size_t digits = std::strspn(path.c_str() + at, kHex);
+    if (digits >= kSecretDigits)
+      path.replace(at, digits, "(" + std::to_string(digits) + " hex digits)");
+  }
+  return path;
+}
+
 [[noreturn]] void fail(std::string_view action, const std::string& path) {
   const std::string cause = std::strerror(errno);
-  throw std::invalid_argument("cannot " + std::string(action) + " " + printable(path) + ": " +
-                              cause);
+  throw std::invalid_argument("cannot " + std::string(action) + " " +
+                              printable(without_secrets(path)) + ": " + cause);
 }
 
 int open_input(const std::string& path) {

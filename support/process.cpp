@@ -7,6 +7,7 @@
 #include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <fstream>
 
 namespace rbc {
 namespace {
@@ -52,6 +53,8 @@ bool Signals::take_stop() { return take(SIGINT) || take(SIGTERM); }
 void disable_core_dumps() {
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);
+  // Linux ignores that limit when it pipes dumps to a collector, such as Ubuntu's apport.
+  std::ofstream("/proc/self/coredump_filter") << 0;
 }
 
 void raise_descriptor_limit() {

@@ -87,6 +87,10 @@ std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64
   const std::string wanted =
       "a whole number from " + std::to_string(least) + " to " + std::to_string(most);
   const auto [number, unit] = quantity_in(text, wanted);
+  const std::string_view digits = trim(text);
+  if (number != 0 && digits.ends_with(".000")) {
+    refuse(text, wanted + "; write no point between thousands");
+  }
   constexpr double kExact = 0x1p53;
   if (!unit.empty() || number != std::floor(number) || std::abs(number) >= kExact ||
       number < static_cast<double>(least) || number > static_cast<double>(most)) {

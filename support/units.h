@@ -12,7 +12,7 @@ namespace rbc {
 std::chrono::nanoseconds parse_duration(std::string_view text);
 /// A finite decimal number: "0.5", "1.5e9", "10_000".
 double parse_number(std::string_view text);
-/// A whole number from `least` to `most`; "010" is ten.
+/// A whole number from `least` to `most`; "010" is ten, and "10.000" is refused as ambiguous.
 std::int64_t parse_integer(std::string_view text, std::int64_t least, std::int64_t most);
 /// A share from 0 to 1: "0.008" or "0.8%".
 double parse_fraction(std::string_view text);

@@ -23,6 +23,17 @@ Bytes parse_plaintext(std::string_view text) {
   return parse_hex(text);
 }
 
+/// Adds the numbers between the commas of `word`. "0,01" could be one number or two.
+void read_chances(std::string_view word, std::vector<double>& chances) {
+  const std::vector<std::string_view> numbers = split(word, ",");
+  if (numbers.size() == 2 && numbers[0].find_first_not_of("0123456789") == std::string_view::npos &&
+      numbers[1].find('.') == std::string_view::npos) {
+    throw std::invalid_argument(
+        quote(word) + " is ambiguous; write a point for decimals, or a space after a comma");
+  }
+  for (const std::string_view number : numbers) chances.push_back(parse_fraction(number));
+}
+
 constexpr auto kFields = std::to_array<RequestField>({
     {"id", "TEXT", "Your name for the request, echoed in its result",
      [](RequestDraft& draft, Text text) { draft.request.id = text; }},
@@ -83,9 +94,9 @@ std::vector<double> read_probabilities_file(const std::string& path) {
   const std::string text = read_text_file(path, 1 << 16);
   std::vector<double> chances;
   for (const std::string_view line : split(text, "\n")) {
-    for (const std::string_view word : split(line.substr(0, line.find('#')), " \t,;[]\"")) {
+    for (const std::string_view word : split(line.substr(0, line.find('#')), " \t;[]\"")) {
       try {
-        chances.push_back(parse_fraction(word));
+        read_chances(word, chances);
       } catch (const std::invalid_argument& fault) {
         const auto number = 1 + std::count(text.data(), line.data(), '\n');
         throw std::invalid_argument(printable(path) + ":" + std::to_string(number) + ": " +

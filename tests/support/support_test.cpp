@@ -27,6 +27,7 @@ TEST(Units, RefusesWhatIsAmbiguousOrOutOfBounds) {
   for (const char* text : {"", "2", "-1s", "1,5s", "2 parsecs", "nans", "1e30s"}) {
     EXPECT_THROW(parse_duration(text), std::invalid_argument) << text;
   }
+  EXPECT_THROW(parse_integer("10.000", 0, 1'000'000), std::invalid_argument);
   for (const char* text : {"2", "101%", "-0.1", "inf"}) {
     EXPECT_THROW(parse_fraction(text), std::invalid_argument) << text;
   }

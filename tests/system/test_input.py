@@ -68,6 +68,14 @@ def test_a_file_of_probabilities(tmp_path, form):
     assert seed in rbc("search", *as_flags(request), status=0).stdout
 
 
+def test_decimal_commas_are_not_read_as_twice_the_numbers(tmp_path):
+    chances = tmp_path / "chances.csv"
+    chances.write_text("0,01\n" * 128)
+    request, _ = planted([1], flip_probabilities=chances)
+    message = rbc("search", *as_flags(request), status=2).stderr
+    assert 'chances.csv:1: "0,01" is ambiguous; write a point for decimals' in message
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

@@ -11,8 +11,6 @@
 namespace rbc::agent {
 namespace {
 
-std::string parse_scheme(const std::string& name) { return std::string(scheme_named(name).name); }
-
 BackendOptions read_backend(const config::Section& file) {
   BackendOptions backend;
   if (const auto value = file.find("backend"))
@@ -52,8 +50,11 @@ Settings load_settings(const std::string& path) {
                     .log = config::read_log_settings(file)};
   if (const auto value = file.find("name")) settings.name = value->parse(wire::parse_worker_name);
   if (const auto list = file.find("schemes")) {
-    for (const config::Value& scheme : list->list())
-      settings.schemes.push_back(scheme.parse(parse_scheme));
+    for (const config::Value& entry : list->list()) {
+      for (const std::string& scheme : entry.parse(parse_scheme_list))
+        settings.schemes.push_back(scheme);
+    }
+    if (settings.schemes.empty()) list->fail("name at least one, or leave the key out for all");
   }
   if (const auto mapping = file.find("energy")) read_energy(*mapping, settings);
   return settings;

@@ -22,7 +22,8 @@ std::unique_ptr<Backend> on_threads(const std::vector<Kernel>& kernels,
                                     const BackendOptions& options, const BackendHooks& hooks) {
   if (!options.gpus.empty()) hooks.warn("gpus has no effect: only the cuda back end uses GPUs");
   return make_thread_backend(
-      options.name, options.kernel.empty() ? kernels : only_variant(kernels, options.kernel),
+      options.name,
+      options.kernel.empty() ? kernels : only_variant(kernels, lower_case(options.kernel)),
       place_threads(options.threads, options.share), hooks);
 }
 

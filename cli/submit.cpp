@@ -127,15 +127,22 @@ class Submission {
     if (Clock::now() >= refresh_at_) {
       refresh_at_ = Clock::now() + 1s;
       client_.connection().refresh_welcome();
-      if (!client_.pool_rate(request.scheme) && warned_.insert(request.scheme).second) {
-        bar_.clear();
-        std::fprintf(stderr, "rbc: waiting for a worker that has %s\n", request.scheme.c_str());
+      if (const auto& outage = client_.connection().outage()) {
+        warn_once("trying again: " + *outage);
+      } else if (!client_.pool_rate(request.scheme)) {
+        warn_once("waiting for a worker that has " + request.scheme);
       }
     }
     if (!bar_.due()) return;
     client_.ask_progress(*oldest.ticket, [this, total = search_size(request)](Index done) {
       bar_.show(static_cast<double>(done), static_cast<double>(total), "candidates");
     });
+  }
+
+  void warn_once(const std::string& text) {
+    if (!warned_.insert(text).second) return;
+    bar_.clear();
+    std::fprintf(stderr, "rbc: %s\n", text.c_str());
   }
 
   /// Cancels what is in the pool, and prints every result that there is.

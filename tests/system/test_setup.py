@@ -50,6 +50,25 @@ def test_a_bad_setting_is_reported_with_file_and_line(pool, yaml, message):
     assert f"rbcd.yaml:{line}: {message}" in done.stderr
 
 
+@pytest.mark.parametrize("text", [",", '{"key_file": "rbcd.key"},', '"name","value"\n'])
+def test_a_stray_comma_does_not_take_all_memory(tmp_path, text):
+    path = tmp_path / "rbcd.yaml"
+    path.write_text(text)
+    done = run("rbcd", "--config", path, "--check", status=2, timeout=5)
+    assert "rbcd.yaml:1: not valid YAML: a comma" in done.stderr
+
+
+def test_a_secret_key_in_place_of_its_file_is_not_echoed(pool):
+    key = (pool.folder / "client.key").read_text().strip()
+    pool.client_config.write_text(pool.client_config.read_text().replace("client.key", key))
+    message = pool.rbc("status", status=2).stderr
+    assert f"key_file: cannot read {pool.folder}/(64 hex digits): No such file" in message
+
+
+def test_a_piped_core_dump_would_hold_no_memory(pool):
+    assert int(Path(f"/proc/{pool.start().daemon.pid}/coredump_filter").read_text(), 16) == 0
+
+
 def test_settings_as_windows_saves_them(pool):
     pool.configure("Default-Deadline: 1500 MS")
     for path in [*pool.folder.rglob("*.yaml"), *pool.folder.glob("[cw]*.key")]:
@@ -62,7 +81,7 @@ def test_settings_as_windows_saves_them(pool):
 
 def test_flags_override_the_workers_file(pool):
     with pool.worker_config.open("a") as file:
-        file.write("name: other\nthreads: 3\nkernel: baseline\nschemes: [SHA1, speck]\n")
+        file.write("name: other\nthreads: 3\nkernel: Baseline\nschemes: SHA1, speck\n")
     pool.start().add_worker("a", "--threads", 2)
     worker = pool.workers()["a"]
     assert (worker["backend"], worker["hardware"]) == ("cpu", "2 threads")
@@ -70,6 +89,13 @@ def test_flags_override_the_workers_file(pool):
         "sha1": "baseline",
         "speck": "baseline",
     }
+
+
+def test_an_empty_list_of_schemes_does_not_mean_all(pool):
+    with pool.worker_config.open("a") as file:
+        file.write("schemes: []\n")
+    done = run("rbc-worker", "--config", pool.worker_config, status=2, timeout=60)
+    assert "schemes: name at least one" in done.stderr
 
 
 @pytest.mark.parametrize("offset", range(4))
@@ -86,6 +112,13 @@ def test_an_absent_daemon(pool):
         message
         in pool.rbc("submit", "--batch", "-", stdin=to_lines([planted([])[0]]), status=2).stderr
     )
+
+
+def test_a_daemon_that_goes_away_is_named_before_the_deadline(pool):
+    submit = pool.start().submit_in_background(planted([1], deadline="10min")[0])
+    pool.wait_for_requests(1)
+    pool.daemon.popen.kill()
+    submit.wait_for_log("trying again: cannot connect to a daemon")
 
 
 def test_a_key_that_is_not_admitted(pool):

@@ -8,9 +8,9 @@
 #include <set>
 
 #include "protocol/handshake/encoding.h"
-#include "protocol/handshake/simulated_memory.h"
 #include "protocol/schemes/scheme.h"
 #include "support/files.h"
+#include "tests/daemon/authority/simulated_image.h"
 
 namespace rbc::authority {
 namespace {
@@ -26,12 +26,6 @@ T answer_of(Call call) {
   std::variant<T, Failure> reply = promise->get_future().get();
   if (const auto* failure = std::get_if<Failure>(&reply)) throw std::runtime_error(failure->reason);
   return std::get<T>(std::move(reply));
-}
-
-Image image_of(SimulatedMemory& memory, Random& random) {
-  std::vector<Readout> readouts(10);
-  for (Readout& readout : readouts) readout.bytes = memory.power_up();
-  return survey(readouts, random).image;
 }
 
 /// The pool is stood in for by one that is told the device's seed and tries it and its neighbours.
@@ -416,102 +410,6 @@ TEST_F(AuthorityTest, WillNotOpenAStoreThatItCannotRead) {
   replace_file(settings_.files.keys, keys);
   Database(settings_.files.store, Database::Access::kWrite).script("PRAGMA user_version = 2");
   EXPECT_THROW(restart(), std::runtime_error);
-}
-
-TEST(Throttle, DoublesUpToItsCapAndOneSuccessClearsIt) {
-  Throttle throttle({.free_failures = 2, .first_wait = 1s, .max_wait = 5s});
-  const Throttle::Pair pair{"gate", "lamp"};
-  const Clock::time_point now{};
-  const auto wait_after = [&](Throttle::End end) {
-    throttle.on_search(pair);
-    throttle.on_end(pair, end, now);
-    return throttle.wait(pair, now).value_or(0s);
-  };
-  for (const auto expected : {0s, 0s, 1s, 2s, 4s, 5s, 5s}) {
-    EXPECT_EQ(wait_after(Throttle::End::kFailure), expected);
-  }
-  EXPECT_FALSE(throttle.wait(pair, now + 5s));
-  throttle.on_search(pair);
-  EXPECT_TRUE(throttle.wait(pair, now + 5s)) << "guesses in parallel";
-  throttle.on_end(pair, Throttle::End::kNotSearched, now);
-  EXPECT_EQ(wait_after(Throttle::End::kSuccess), 0s);
-  EXPECT_EQ(wait_after(Throttle::End::kFailure), 0s);
-}
-
-TEST(WorkingSet, ChallengesHaveNoKnownCountOfOnes) {
-  SimulatedMemory memory(3, {.bias = -0.9});
-  Random random(2);
-  CellList reserve;
-  const WorkingSet set(image_of(memory, random), reserve);
-  constexpr int kDraws = 1000;
-  double sum = 0;
-  double squares = 0;
-  for (int i = 0; i < kDraws; ++i) {
-    const Draw draw = set.draw(random);
-    ASSERT_EQ(std::set(draw.addresses.begin(), draw.addresses.end()).size(), 256U);
-    const int ones = hamming_distance(draw.values, Seed());
-    sum += ones;
-    squares += ones * ones;
-  }
-  // Hypergeometric, 256 of 4096: the variance is 256 / 4 * (1 - 256 / 4096).
-  EXPECT_NEAR(sum / kDraws, 128, 7);
-  EXPECT_NEAR(squares / kDraws - sum * sum / kDraws / kDraws, 60, 10);
-}
-
-/// The share of challenges with at most four wrong cells. Given a reserve, it learns from those.
-double share_within_four(WorkingSet& set, CellList* learn_with, const std::vector<Bytes>& readouts,
-                         int challenges, Random& random) {
-  double within = 0;
-  for (int i = 0; i < challenges; ++i) {
-    const Draw draw = set.draw(random);
-    Seed flipped;
-    for (int bit = 0; bit < kSeedBits; ++bit) {
-      const bool value = cell_value(readouts[i % readouts.size()], draw.addresses[bit]);
-      if (value != draw.values.bit(bit)) flipped.flip(bit);
-    }
-    if (hamming_distance(flipped, Seed()) > 4) continue;
-    ++within;
-    if (learn_with == nullptr) continue;
-    set.learn(draw.addresses, flipped);
-    if (set.wants_refill()) set.refill(*learn_with);
-  }
-  return within / challenges;
-}
-
-void expect_to_learn_the_cold(const Image& image, const std::vector<Bytes>& cold) {
-  Random random(3);
-  CellList reserve;
-  WorkingSet set(image, reserve);
-  EXPECT_NEAR(share_within_four(set, nullptr, cold, 400, random), 0.5, 0.2);
-  share_within_four(set, &reserve, {cold.begin(), cold.begin() + 5}, 200, random);
-  EXPECT_GE(share_within_four(set, nullptr, {cold.begin() + 5, cold.end()}, 400, random), 0.9);
-}
-
-TEST(WorkingSet, LearnsASimulatedDrift) {
-  SimulatedMemory memory(4, {});
-  Random random(4);
-  const Image image = image_of(memory, random);
-  memory.drift(0.165);
-  std::vector<Bytes> cold(10);
-  for (Bytes& readout : cold) readout = memory.power_up();
-  expect_to_learn_the_cold(image, cold);
-}
-
-TEST(WorkingSet, LearnsARealBoardAtMinus18Degrees) {
-  const std::string data = RBC_SOURCE_DIR "/../shared/data/sram/";
-  if (!file_exists(data)) GTEST_SKIP() << data << " is absent";
-  std::vector<Readout> warm;
-  std::vector<Bytes> cold;
-  for (int i = 1; i <= 10; ++i) {
-    const auto read = [&](const std::string& board) {
-      const std::string path = data + board + (i < 10 ? "/0" : "/") + std::to_string(i) + ".hex";
-      return parse_readouts(read_file(path, kMaxReadoutFileBytes), path)[0];
-    };
-    warm.push_back(read("board-a"));
-    cold.push_back(read("board-a-minus18c").bytes);
-  }
-  Random random(5);
-  expect_to_learn_the_cold(survey(warm, random).image, cold);
 }
 
 }  // namespace

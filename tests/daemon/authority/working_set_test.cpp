@@ -1,0 +1,92 @@
+#include "daemon/authority/working_set.h"
+
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "support/files.h"
+#include "tests/daemon/authority/simulated_image.h"
+
+namespace rbc::authority {
+namespace {
+
+using namespace handshake;
+
+TEST(WorkingSet, ChallengesHaveNoKnownCountOfOnes) {
+  SimulatedMemory memory(3, {.bias = -0.9});
+  Random random(2);
+  CellList reserve;
+  const WorkingSet set(image_of(memory, random), reserve);
+  constexpr int kDraws = 1000;
+  double sum = 0;
+  double squares = 0;
+  for (int i = 0; i < kDraws; ++i) {
+    const Draw draw = set.draw(random);
+    ASSERT_EQ(std::set(draw.addresses.begin(), draw.addresses.end()).size(), 256U);
+    const int ones = hamming_distance(draw.values, Seed());
+    sum += ones;
+    squares += ones * ones;
+  }
+  // Hypergeometric, 256 of 4096: the variance is 256 / 4 * (1 - 256 / 4096).
+  EXPECT_NEAR(sum / kDraws, 128, 7);
+  EXPECT_NEAR(squares / kDraws - sum * sum / kDraws / kDraws, 60, 10);
+}
+
+/// The share of challenges with at most four wrong cells. Given a reserve, it learns from those.
+double share_within_four(WorkingSet& set, CellList* learn_with, const std::vector<Bytes>& readouts,
+                         int challenges, Random& random) {
+  double within = 0;
+  for (int i = 0; i < challenges; ++i) {
+    const Draw draw = set.draw(random);
+    Seed flipped;
+    for (int bit = 0; bit < kSeedBits; ++bit) {
+      const bool value = cell_value(readouts[i % readouts.size()], draw.addresses[bit]);
+      if (value != draw.values.bit(bit)) flipped.flip(bit);
+    }
+    if (hamming_distance(flipped, Seed()) > 4) continue;
+    ++within;
+    if (learn_with == nullptr) continue;
+    set.learn(draw.addresses, flipped);
+    if (set.wants_refill()) set.refill(*learn_with);
+  }
+  return within / challenges;
+}
+
+void expect_to_learn_the_cold(const Image& image, const std::vector<Bytes>& cold) {
+  Random random(3);
+  CellList reserve;
+  WorkingSet set(image, reserve);
+  EXPECT_NEAR(share_within_four(set, nullptr, cold, 400, random), 0.5, 0.2);
+  share_within_four(set, &reserve, {cold.begin(), cold.begin() + 5}, 200, random);
+  EXPECT_GE(share_within_four(set, nullptr, {cold.begin() + 5, cold.end()}, 400, random), 0.9);
+}
+
+TEST(WorkingSet, LearnsASimulatedDrift) {
+  SimulatedMemory memory(4, {});
+  Random random(4);
+  const Image image = image_of(memory, random);
+  memory.drift(0.165);
+  std::vector<Bytes> cold(10);
+  for (Bytes& readout : cold) readout = memory.power_up();
+  expect_to_learn_the_cold(image, cold);
+}
+
+TEST(WorkingSet, LearnsARealBoardAtMinus18Degrees) {
+  const std::string data = RBC_SOURCE_DIR "/../shared/data/sram/";
+  if (!file_exists(data)) GTEST_SKIP() << data << " is absent";
+  std::vector<Readout> warm;
+  std::vector<Bytes> cold;
+  for (int i = 1; i <= 10; ++i) {
+    const auto read = [&](const std::string& board) {
+      const std::string path = data + board + (i < 10 ? "/0" : "/") + std::to_string(i) + ".hex";
+      return parse_readouts(read_file(path, kMaxReadoutFileBytes), path)[0];
+    };
+    warm.push_back(read("board-a"));
+    cold.push_back(read("board-a-minus18c").bytes);
+  }
+  Random random(5);
+  expect_to_learn_the_cold(survey(warm, random).image, cold);
+}
+
+}  // namespace
+}  // namespace rbc::authority

@@ -225,6 +225,12 @@ void Authority::await(std::function<void(Store&)> apply, bool alone) {
   if (const auto failure = outcome->get_future().get()) throw std::runtime_error(failure->reason);
 }
 
+void Authority::reseal() {
+  for (std::optional<std::int64_t> cursor = 0; cursor;) {
+    await([&cursor, from = *cursor](Store& store) { cursor = store.reseal(from); });
+  }
+}
+
 void Authority::backup(Caller caller, std::string path, const Reply<StoreReport>& reply) {
   maintain(reply, [this, caller = std::move(caller), path = std::move(path)] {
     require_absolute(path);
@@ -256,6 +262,13 @@ void Authority::restore(Caller caller, std::string path, const Reply<StoreReport
           store.audit(caller.name, "restored", "", path);
         },
         true);
+    // Or else the store would go on needing a key that is kept only for old backups.
+    try {
+      reseal();
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error("the backup is restored, but is still sealed under its own key: " +
+                               std::string(error.what()) + "; run `rbc store rotate`");
+    }
     return report;
   });
 }
@@ -263,9 +276,7 @@ void Authority::restore(Caller caller, std::string path, const Reply<StoreReport
 void Authority::rotate_key(Caller caller, const Reply<StoreReport>& reply) {
   maintain(reply, [this, caller = std::move(caller)] {
     keyring_.add_key();
-    for (std::optional<std::int64_t> cursor = 0; cursor;) {
-      await([&cursor, from = *cursor](Store& store) { cursor = store.reseal(from); });
-    }
+    reseal();
     StoreReport report{.path = keyring_.path()};
     await(
         [&](Store& store) {

@@ -45,7 +45,8 @@ class Authority {
 
   // One of these runs at a time, while handshakes go on. Paths are on the daemon's host.
   void backup(Caller caller, std::string path, const Reply<handshake::StoreReport>& reply);
-  /// Checks the backup, saves the present contents beside the store, and replaces them.
+  /// Checks the backup, saves the present contents beside the store, and replaces them. The
+  /// restored secrets are then sealed under the newest key.
   void restore(Caller caller, std::string path, const Reply<handshake::StoreReport>& reply);
   /// Adds a key to the key file and seals every secret under it.
   void rotate_key(Caller caller, const Reply<handshake::StoreReport>& reply);
@@ -63,6 +64,8 @@ class Authority {
                 std::function<handshake::StoreReport()> work);
   /// Posts a change and waits for it. Throws if it fails.
   void await(std::function<void(Store&)> apply, bool alone = false);
+  /// Seals every secret under the newest key, a few at a time.
+  void reseal();
 
   std::string store_path_;
   Keyring keyring_;

@@ -374,6 +374,10 @@ TEST_F(AuthorityTest, ABackupRestoresAcrossAKeyRotation) {
   EXPECT_EQ(report.devices, 1);
   EXPECT_EQ(attempt(clean()), Decision::kAuthenticated);
   EXPECT_EQ(record().keys, 2);
+  // The backup's key can go with the backup.
+  replace_file(settings_.files.keys, both_keys.substr(0, old_keys.size()));
+  restart();
+  EXPECT_EQ(attempt(clean()), Decision::kAuthenticated);
   EXPECT_EQ(maintain(&Authority::restore, report.path).devices, 31);
 }
 

@@ -23,6 +23,9 @@ constexpr std::string_view kPaddingSecret = "padding secret";
 
 /// Few enough that handshakes wait only milliseconds for a key rotation.
 constexpr int kResealBatch = 64;
+/// A page of keys ends once it has this many bytes of them. Any client may ask for one, and the
+/// replies that it leaves unread are bounded only in number.
+constexpr std::size_t kKeyBytesPerPage = 4096;
 
 handshake::UnixMillis now() {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())
@@ -128,8 +131,9 @@ handshake::KeyHistory Store::keys(const StoredDevice& device, const handshake::P
       "SELECT version, key_type, scheme, public_key, registered_at FROM keys "
       "WHERE device = ? AND version < ? ORDER BY version DESC LIMIT ?",
       device.record.name, std::min(end_of(page), device.record.keys + 1), bounded(page.limit));
-  while (rows.next()) {
+  for (std::size_t bytes = 0; bytes < kKeyBytesPerPage && rows.next();) {
     const ByteView key = rows.blob(3);
+    bytes += key.size();
     history.keys.push_back({rows.integer(0), rows.text(1), rows.text(2),
                             Bytes(key.begin(), key.end()), rows.integer(4),
                             rows.integer(0) == device.current_key});

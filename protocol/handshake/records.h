@@ -96,7 +96,8 @@ struct AuditEntry {
   std::string detail;
 };
 
-/// A stretch of a list that runs from the newest entry back.
+/// A stretch of a list that runs from the newest entry back. It may come shorter than `limit`;
+/// only an empty one marks the end.
 struct Page {
   static constexpr int kMaxLimit = 200;
 

@@ -103,8 +103,9 @@ class AuthorityTest : public testing::Test {
   DeviceRecord record() {
     return answer_of<DeviceRecord>([&](auto reply) { authority_->device("lamp", reply); });
   }
-  KeyHistory keys() {
-    return answer_of<KeyHistory>([&](auto reply) { authority_->keys(caller_, "lamp", {}, reply); });
+  KeyHistory keys(const Page& page = {}) {
+    return answer_of<KeyHistory>(
+        [&](auto reply) { authority_->keys(caller_, "lamp", page, reply); });
   }
   void revoke() {
     answer_of<DeviceRecord>([&](auto reply) { authority_->revoke(caller_, "lamp", reply); });
@@ -158,10 +159,14 @@ TEST_F(AuthorityTest, BothSidesEndWithTheSameFreshKey) {
     EXPECT_EQ(keys().keys[0].public_key, answer.agreement.key.public_key);
     EXPECT_TRUE(seen.insert(verdict.public_key).second);
   }
-  const KeyHistory history = keys();
-  ASSERT_EQ(history.keys.size(), types.size());
-  EXPECT_TRUE(history.keys[0].current);
-  EXPECT_FALSE(history.keys[1].current);
+  std::vector<KeyRecord> history;
+  for (KeyHistory page = keys(); !page.keys.empty(); page = keys({history.back().version})) {
+    EXPECT_LT(page.keys.size(), 8U) << "lattice keys must come a few at a time";
+    history.insert(history.end(), page.keys.begin(), page.keys.end());
+  }
+  ASSERT_EQ(history.size(), types.size());
+  EXPECT_TRUE(history[0].current);
+  EXPECT_FALSE(history[1].current);
 }
 
 TEST_F(AuthorityTest, EverySchemeButP256CanBeAllowed) {

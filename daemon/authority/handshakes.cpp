@@ -112,7 +112,7 @@ handshake::Offer Handshakes::on_opening(const Caller& gateway, const handshake::
   open->expiry = now + policy_.challenge_lifetime;
   open_.emplace(challenge.id, open);
   ++open_by_gateway_[gateway.name];
-  expiries_.emplace_back(open->expiry, challenge.id);
+  expiries_.emplace(open->expiry, challenge.id);
   return {open->signed_challenge, policy_.challenge_lifetime, open->deadline};
 }
 
@@ -137,10 +137,11 @@ std::shared_ptr<Handshakes::Handshake> Handshakes::draw(const Caller& gateway,
   return open;
 }
 
-std::shared_ptr<Handshakes::Handshake> Handshakes::close(const handshake::ChallengeId& id) {
+std::shared_ptr<Handshakes::Handshake> Handshakes::close(handshake::ChallengeId id) {
   auto entry = open_.extract(id);
   if (!entry) return nullptr;
   --open_by_gateway_[entry.mapped()->gateway.name];
+  expiries_.erase({entry.mapped()->expiry, id});
   return std::move(entry.mapped());
 }
 
@@ -267,9 +268,7 @@ void Handshakes::refuse(const Handshake& open, Verdict verdict, const Conclude& 
 }
 
 void Handshakes::on_time(Clock::time_point now) {
-  for (; !expiries_.empty() && expiries_.front().first < now; expiries_.pop_front()) {
-    close(expiries_.front().second);
-  }
+  while (!expiries_.empty() && expiries_.begin()->first < now) close(expiries_.begin()->second);
   throttle_.on_time(now);
 }
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "daemon/authority/throttle.h"
@@ -45,14 +45,14 @@ class Handshakes {
   void on_time(Clock::time_point now);
   /// The store holds other contents now, and perhaps another signing key.
   void on_restore();
-  /// Challenges that are open keep the terms and the distance that they were given under.
+  /// Challenges that are open keep their terms and their distance; a new total applies at once.
   void on_policy(Policy policy);
 
  private:
   struct Handshake;
 
   std::shared_ptr<Handshake> draw(const Caller& gateway, const handshake::Opening& opening);
-  std::shared_ptr<Handshake> close(const handshake::ChallengeId& id);
+  std::shared_ptr<Handshake> close(handshake::ChallengeId id);
   /// Throws std::invalid_argument if the response does not suit the scheme.
   [[nodiscard]] Request request_for(const Handshake& open) const;
   void on_result(const std::shared_ptr<Handshake>& open, const Result& result,
@@ -70,8 +70,9 @@ class Handshakes {
   Throttle throttle_;
   std::map<handshake::ChallengeId, std::shared_ptr<Handshake>> open_;
   std::map<std::string, int> open_by_gateway_;
-  /// Oldest first; it may name challenges that have been answered.
-  std::deque<std::pair<Clock::time_point, handshake::ChallengeId>> expiries_;
+  /// Of the open challenges. A reload can shorten the lifetime, so this is not their order of
+  /// issue.
+  std::set<std::pair<Clock::time_point, handshake::ChallengeId>> expiries_;
 };
 
 }  // namespace rbc::authority

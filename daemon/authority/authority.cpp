@@ -19,6 +19,11 @@ constexpr std::size_t kMaxWaitingRequests = 4096;
 /// The results of searches are bounded by the pool, and none may be dropped.
 constexpr std::size_t kUnbounded = std::numeric_limits<std::size_t>::max();
 
+void create_folder_of(const std::string& file) {
+  if (const std::string folder = path_beside(file, ""); !folder.empty())
+    create_private_folder(folder);
+}
+
 /// Returns the key file's path, once it and the store exist.
 const std::string& prepare_files(const Settings& settings) {
   // At a limit on file size, a write should fail as on a full disk, not end the daemon.
@@ -29,11 +34,11 @@ const std::string& prepare_files(const Settings& settings) {
       throw std::invalid_argument("the store " + settings.files.store + " needs its key file " +
                                   settings.files.keys + ", which is missing; put it back");
     }
-    create_private_folder(path_beside(settings.files.keys, "."));
+    create_folder_of(settings.files.keys);
     Keyring::create(settings.files.keys);
   }
   if (!has_store) {
-    create_private_folder(path_beside(settings.files.store, "."));
+    create_folder_of(settings.files.store);
     create_private_file(settings.files.store, "");
   }
   return settings.files.keys;

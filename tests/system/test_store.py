@@ -155,7 +155,7 @@ def test_a_backup_moves_to_another_pool_with_its_key(pool, files, tmp_path):
     assert "File exists" in pool.rbc("store", "backup", backup, status=2).stderr
 
     stored = [backup, pool.folder / "store.key", *(pool.folder / "store").iterdir()]
-    assert all(path.stat().st_mode & 0o077 == 0 for path in stored)
+    assert all(path.stat().st_mode & 0o077 == 0 for path in [*stored, pool.folder / "store"])
     everything = b"".join(path.read_bytes() for path in [*stored, pool.daemon.log_path])
     for secret in (provision.padding_secret, memory_of(files[0])[100:108]):
         assert secret not in everything and secret.hex().encode() not in everything

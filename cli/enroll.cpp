@@ -26,6 +26,7 @@ struct Options {
 /// The report says how often a handshake stays within each distance up to this.
 constexpr int kReportedDistance = 5;
 constexpr std::size_t kMaxTotalBytes = std::size_t{256} << 20;
+constexpr std::size_t kMaxProvisionBytes = 1 << 20;
 
 std::vector<handshake::Readout> read_all(const Options& options) {
   std::vector<handshake::Readout> readouts;
@@ -42,6 +43,11 @@ std::vector<handshake::Readout> read_all(const Options& options) {
   return readouts;
 }
 
+bool is_plain_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
 /// The provision comes only once, so its file must be known to be writable before the enrolment.
 std::string prepare_provision_path(const Options& options) {
   std::string path = options.provision_path;
@@ -53,6 +59,9 @@ std::string prepare_provision_path(const Options& options) {
       path = default_provision_path(options.config, options.enrolment.device);
       create_private_folder(path_beside(path, ""));
     }
+    if (file_exists(path) && !is_plain_file(path)) {
+      throw std::invalid_argument(printable(path) + " is not a plain file");
+    }
     const std::string trial = path + ".trial" + std::to_string(getpid());
     create_private_file(trial, "\n");
     unlink(trial.c_str());
@@ -63,9 +72,20 @@ std::string prepare_provision_path(const Options& options) {
   return path;
 }
 
-void save(const ProvisionFile& file, const std::string& path) {
+/// The daemon did not know the name, so the file is of another pool or of an earlier store, and may
+/// be the only copy of its secret.
+void set_aside(const std::string& path) {
+  std::string kept = path + ".old";
+  while (file_exists(kept)) kept += ".old";
+  create_private_file(kept, read_file(path, kMaxProvisionBytes));
+  std::fprintf(stderr, "rbc: warning: %s was from another enrolment, and is kept as %s\n",
+               printable(path).c_str(), printable(kept).c_str());
+}
+
+void save(const ProvisionFile& file, const std::string& path, bool replace) {
   try {
     if (!file_exists(path)) return create_private_file(path, to_text(file));
+    if (!replace) set_aside(path);
     chmod(path.c_str(), 0600);  // The new file takes the mode of the old.
     replace_file(path, to_text(file));
   } catch (const std::invalid_argument& error) {
@@ -141,7 +161,7 @@ int run(Options& options) {
   const std::string path = prepare_provision_path(options);
   const ProvisionFile file{DeviceClient(connection).enroll(options.enrolment),
                            survey.image.memory_bytes};
-  save(file, path);
+  save(file, path, options.enrolment.replace);
   const Report report{survey, file.provision, path};
   print(options.json ? report.json().text() + "\n" : report.text());
   return kExitSuccess;

@@ -210,6 +210,7 @@ def test_bad_input_names_its_cause_and_enrols_nothing(service, files, tmp_path):
         ([*files, tmp_path / "absent"], "cannot read"),
         (simulate(tmp_path / "tiny", seed=3, size=64), "too few usable cells"),
         ([*files, "--provision", tmp_path / "absent" / "file"], "--provision"),
+        ([*files, "--provision", tmp_path / "tiny", "--replace"], "not a plain file"),
     ]:
         assert cause in service.rbc("enroll", "bad", *arguments, status=2).stderr
     assert "no device" in service.rbc("device", "show", "bad", status=2).stderr
@@ -220,6 +221,15 @@ def test_bad_input_names_its_cause_and_enrols_nothing(service, files, tmp_path):
     assert "enrolled with 2048" in service.rbc("auth", "bad", "--readout", short, status=2).stderr
     (service.folder / "devices" / "bad.yaml").unlink()
     assert "--provision" in service.rbc("auth", "bad", "--readout", files[0], status=2).stderr
+
+
+def test_the_provision_of_another_pools_namesake_is_kept(service, files):
+    enroll(service, "neighbour", files[:10])
+    folder = service.folder / "devices"
+    earlier = (folder / "neighbour.yaml").rename(folder / "namesake.yaml").read_text()
+    assert "kept as" in service.rbc("enroll", "namesake", *files, status=0).stderr
+    assert (folder / "namesake.yaml.old").read_text() == earlier
+    assert auth(service, "namesake", files[0], "--fragments", 2)["outcome"] == "authenticated"
 
 
 def test_without_a_policy_only_plain_sha3_is_allowed(pool, files):

@@ -1,6 +1,8 @@
 #include "protocol/handshake/readout_text.h"
 
 #include <algorithm>
+#include <cctype>
+#include <charconv>
 #include <map>
 #include <optional>
 #include <utility>
@@ -14,6 +16,7 @@ namespace {
 
 /// Dumps are wrapped at no more bytes than this, and no readout this short could be enrolled.
 constexpr std::size_t kWidestWrap = 64;
+constexpr std::string_view kSeparators = " \t,;:\"'";
 
 using Words = std::vector<std::string_view>;
 
@@ -21,15 +24,27 @@ std::size_t count_hex_digits(std::string_view text) {
   return std::count_if(text.begin(), text.end(), [](char c) { return hex_digit(c) >= 0; });
 }
 
-/// The part of a line that can hold data: the one long column of a table, or what follows an
-/// serial monitor's time, an address or a label such as "0010: ".
-std::string_view data_column(std::string_view line) {
-  constexpr std::string_view kTime = "00:00:00.000";
-  constexpr std::string_view kArrow = " ->";
-  if (line.size() > kTime.size() && line[2] == ':' &&
-      line.substr(kTime.size()).starts_with(kArrow)) {
-    line.remove_prefix(kTime.size() + kArrow.size());
+/// Without the time that a serial monitor puts first: "10:11:12", "[10:11:12]", "10:11:12.345 ->".
+std::string_view without_time(std::string_view line) {
+  const std::size_t end = line.find(' ');
+  std::string_view time = line.substr(0, end);
+  if (time.starts_with('[') && time.ends_with(']')) time = time.substr(1, time.size() - 2);
+  if (end == std::string_view::npos || time.size() < 8 || time.find(':') != 2 ||
+      time.rfind(':') != 5 || time.find_first_not_of("0123456789:.") != std::string_view::npos) {
+    return line;
   }
+  line = trim(line.substr(end));
+  for (const std::string_view arrow : {"->", ">"}) {
+    if (line.starts_with(arrow)) return trim(line.substr(arrow.size()));
+  }
+  return line;
+}
+
+/// The part of a line that can hold data: the one long column of a table, or what follows a time,
+/// a label or an address such as "0010: ".
+std::string_view data_column(std::string_view line) {
+  line = without_time(line);
+  if (line.ends_with('|')) line = line.substr(0, line.find("  |"));  // The text of hexdump -C.
   if (line.size() > 2 * kWidestWrap) {
     Words columns = split(line, ",;\t\"");
     std::erase_if(columns, [](auto column) { return count_hex_digits(column) <= 2 * kWidestWrap; });
@@ -45,11 +60,57 @@ std::string_view data_column(std::string_view line) {
   return address && line.find(' ') == 4 ? line.substr(0, line.find("  ")) : line;
 }
 
-Words words_of(const Line& line) {
-  Words words = split(data_column(line.text), " \t,;:\"'");
-  for (std::string_view& word : words) {
-    if (word.size() > 2 && (word.starts_with("0x") || word.starts_with("0X")))
-      word.remove_prefix(2);
+std::string_view without_0x(std::string_view word) {
+  const bool marked = word.size() > 2 && (word.starts_with("0x") || word.starts_with("0X"));
+  return marked ? word.substr(2) : word;
+}
+
+std::string_view first_word(const Line& line) {
+  std::string_view text = without_time(line.text);
+  text.remove_prefix(std::min(text.find_first_not_of(kSeparators), text.size()));
+  return without_0x(text.substr(0, text.find_first_of(kSeparators)));
+}
+
+std::optional<std::uint64_t> number_of(std::string_view word, int base) {
+  std::uint64_t number = 0;
+  const auto [end, error] = std::from_chars(word.begin(), word.end(), number, base);
+  return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
+}
+
+/// Whether the lines start with their address or number, which rises in equal steps. Taken for
+/// data, it would shift the cells and put bits that anyone knows into the image.
+bool is_numbered(std::span<const Line> lines) {
+  constexpr std::size_t kSample = 1000;
+  constexpr std::size_t kConvincingSteps = 7;
+  Words firsts;
+  for (const Line& line : lines) {
+    if (firsts.size() == kSample) break;
+    if (const std::string_view word = first_word(line); number_of(word, 16)) firsts.push_back(word);
+  }
+  for (const int base : {10, 16}) {
+    std::map<std::uint64_t, std::size_t> steps;
+    for (std::size_t i = 1; i < firsts.size(); ++i) {
+      const auto from = number_of(firsts[i - 1], base);
+      const auto to = number_of(firsts[i], base);
+      if (from && to && *to > *from) ++steps[*to - *from];
+    }
+    for (const auto& [step, count] : steps) {
+      // A few rows of one memory could rise by noise, but hardly as 1, 2, 3.
+      const bool counts_rows = step == 1 && count >= 2 && number_of(firsts[0], 16) <= 1U;
+      if (4 * count >= 3 * (firsts.size() - 1) && (count >= kConvincingSteps || counts_rows)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+Words words_of(const Line& line, bool numbered) {
+  Words words = split(data_column(line.text), kSeparators);
+  std::ranges::transform(words, words.begin(), without_0x);
+  if (numbered && !words.empty() && words[0].data() == first_word(line).data() &&
+      number_of(words[0], 16)) {
+    words.erase(words.begin());
   }
   return words;
 }
@@ -70,14 +131,17 @@ struct Notation {
   ReadoutFormat format = ReadoutFormat::kHex;
   /// Bits only: each word is a byte without its leading zeros.
   bool unpadded = false;
+  /// Each line starts with its address or number.
+  bool numbered = false;
 };
 
 /// Goes by nine in ten of the digits, so that a banner or a garbled line does not decide.
 Notation notation_of(std::span<const Line> lines, ReadoutFormat format) {
+  const bool numbered = is_numbered(lines);
   std::size_t digits = 0, bits = 0, decimals = 0, in_pairs = 0, in_triples = 0;
   std::size_t short_words = 0, zero_led = 0, words = 0;
   for (const Line& line : lines) {
-    for (const std::string_view word : words_of(line)) {
+    for (const std::string_view word : words_of(line, numbered)) {
       if (!all_digits_below(16, word)) continue;
       ++words;
       digits += word.size();
@@ -98,7 +162,7 @@ Notation notation_of(std::span<const Line> lines, ReadoutFormat format) {
   if (format == ReadoutFormat::kAuto && digits > kWidestWrap && decimals == digits) {
     throw LineError(0, "these digits could be hex, decimal or bits; say which with --format");
   }
-  return {format, 10 * short_words > words && 100 * zero_led < words};
+  return {format, 10 * short_words > words && 100 * zero_led < words, numbered};
 }
 
 /// The values on a line: bytes, or for bits one value for each bit. Nothing if it is not data.
@@ -128,8 +192,17 @@ struct Row {
 };
 using Rows = std::span<const Row>;
 
+/// A name and a number, such as "MAC: 24:0A:C4:12:34:56" or "Addr 0x20000000".
+bool starts_with_name(const Line& line) {
+  const std::string_view word = first_word(line);
+  const bool letters =
+      std::ranges::all_of(word, [](unsigned char c) { return std::isalpha(c) != 0; });
+  return letters && !all_digits_below(16, word) &&
+         (word.size() > 2 || without_time(line.text).find(": ") == word.size());
+}
+
 /// A line that is not data must not pass for a banner if it is data with a few wrong characters.
-bool is_garbled(const Words& words) {
+bool is_garbled(const Line& line, const Words& words) {
   std::size_t characters = 0;
   std::size_t digits = 0;
   for (const std::string_view word : words) {
@@ -137,18 +210,34 @@ bool is_garbled(const Words& words) {
     digits += count_hex_digits(word);
   }
   const bool is_date = words[0].find_first_of("-/.") == 4 || words[0].find_first_of("/.") <= 2;
-  return characters >= 8 && 8 * digits >= 7 * characters && !(is_date && characters < 32);
+  const bool is_banner =
+      (is_date && characters < 32) || (starts_with_name(line) && characters < 64);
+  return characters >= 8 && 8 * digits >= 7 * characters && !is_banner;
+}
+
+/// Debuggers, hexdump and od print words as numbers, low byte last; xxd prints its pairs in order.
+void refuse_words(const Line& line, const Words& words) {
+  const bool from_xxd = line.text.find(": ") != std::string_view::npos;
+  if (words.size() > 1 && (words[0].size() == 8 || (words[0].size() == 4 && !from_xxd))) {
+    throw LineError(line.number,
+                    "these words could hold their bytes in either order; dump single bytes, or "
+                    "take them in the order written with --format hex");
+  }
 }
 
 /// The runs of data lines between banners.
 std::vector<std::vector<Row>> find_blocks(std::span<const Line> lines, Notation notation) {
   std::vector<std::vector<Row>> blocks(1);
   for (const Line& line : lines) {
-    const Words words = words_of(line);
+    const Words words = words_of(line, notation.numbered);
     if (words.empty()) continue;
     if (std::optional<Bytes> values = values_of(words, notation)) {
+      if (notation.numbered && notation.format == ReadoutFormat::kAuto) refuse_words(line, words);
       blocks.back().push_back({line, std::move(*values)});
-    } else if (is_garbled(words)) {
+    } else if (notation.numbered && line.text == "*") {
+      throw LineError(line.number,
+                      "repeated lines are left out here; give hexdump or od the flag -v");
+    } else if (is_garbled(line, words)) {
       throw LineError(line.number,
                       "garbled: a character is wrong or missing; read the memory out again");
     } else if (!blocks.back().empty()) {

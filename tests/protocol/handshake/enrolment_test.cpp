@@ -50,6 +50,17 @@ std::string written(const Bytes& bytes, const Writing& writing, std::size_t per_
   return text;
 }
 
+/// Each line starts with the address of its first byte, and the last holds only an address.
+std::string numbered(const Bytes& bytes, const char* address, const char* byte,
+                     std::size_t per_line, const std::string& line_end = "\n") {
+  std::string text;
+  for (std::size_t at = 0; at < bytes.size(); at += per_line) {
+    const Bytes row(bytes.begin() + at, bytes.begin() + at + per_line);
+    text += as(address)(at) + written(row, as(byte), per_line, line_end);
+  }
+  return text + as(address)(bytes.size()) + "\n";
+}
+
 std::string intel_hex(const Bytes& bytes, std::size_t start = 0xff80) {
   std::string text;
   const auto record = [&](int type, std::size_t offset, Bytes fields) {
@@ -110,6 +121,17 @@ TEST(Readout, EveryFormGivesTheSameBytes) {
         {"C array", "uint8_t sram[] = {\n" + written(bytes, as("0x%02x, "), 12) + "};\n"},
         {"addresses", written(bytes, addressed, 16)},
         {"xxd", written(bytes, like_xxd, 16)},
+        {"od", numbered(bytes, "%06x", " %02x", 16)},
+        {"hexdump -C", numbered(bytes, "%08x ", " %02x", 16, "  |a.: 1b ..;,E..|.|\n")},
+        {"gdb", numbered(bytes, "0x2000%04x:", "\t0x%02x", 8)},
+        {"short addresses", numbered(bytes, "%x: ", "%02x ", 16)},
+        {"timed addresses", numbered(bytes, "10:11:12.345 -> %04x: ", "%02x ", 16)},
+        {"CSV with an index", "index,value\n" + numbered(bytes, "%d,", "%d", 1)},
+        {"named numbers", "MAC: 24:0A:C4:12:34:56\nID: 1234ABCD5678\nAddr 0x20000000\n" +
+                              written(bytes, as("%02x "), 16)},
+        {"timed in seconds", written(bytes, as("10:11:12 %02X"), 1)},
+        {"timed in brackets", written(bytes, as("[10:11:12.345] %02X"), 1)},
+        {"colons", written(bytes, as("%02x:"), 4)},
         {"timed", written(bytes, as("10:11:12.345 -> %X"), 1)},
         {"coloured", written(bytes, as("\x1b[0;32m%02x \x1b[0m"), 16)},
         {"dated", "2024-01-02 10:11:12\n" + written(bytes, as("%02x "), 16)},
@@ -127,7 +149,10 @@ TEST(Readout, AFileMayHoldSeveral) {
   SimulatedMemory memory(2, {.bytes = 256});
   const std::vector<Bytes> readouts = {memory.power_up(), memory.power_up(), memory.power_up()};
   std::map<std::string, std::string> forms = {{"csv", "run,time,readout\n"}};
+  int run = 0;
   for (const Bytes& bytes : readouts) {
+    forms["numbered rows"] += std::to_string(++run) + written(bytes, as(",%02x"), 256);
+    forms["numbered csv"] += std::to_string(run) + "," + written(bytes, as("%02x"), 256);
     forms["log"] += std::string("\0\0\xf8", 3) + "SRAM reader v1.2\r\nDump begins\r\n" +
                     written(bytes, as("%02X "), 16, "\r\n") + "Done\r\n";
     forms["csv"] += "7,10:11:12,\"" + written(bytes, as("%02x"), 256, "\"\n");
@@ -152,6 +177,9 @@ TEST(Readout, GarbledFilesAreRefusedWithTheirLine) {
   EXPECT_REFUSED(parsed(changed(written(bytes, as("%02X"), 1), 30, 1, "Z")), "f:12: unequal");
   EXPECT_REFUSED(parsed(changed(written(bytes, as_bits, 1), 20, 1, "")), "f:3: garbled");
 
+  EXPECT_REFUSED(parsed(changed(numbered(bytes, "%06x", " %02x", 16), 55, 54, "*")),
+                 "f:2: repeated");
+
   const std::string intel = intel_hex(bytes);
   EXPECT_REFUSED(parsed(changed(intel, 30, 1, intel[30] == '0' ? "1" : "0")), "f:2: garbled");
   EXPECT_REFUSED(parsed(changed(intel, 17 + 45, 45, "")), "f:3: the records leave a gap");
@@ -167,6 +195,10 @@ TEST(Readout, AnAmbiguousFormNeedsAFlag) {
   EXPECT_REFUSED(parsed(wide), "--format rows");
   EXPECT_EQ(parsed(wide, ReadoutFormat::kHex), std::vector<Bytes>{bytes});
   EXPECT_EQ(parsed(wide, ReadoutFormat::kRows).size(), 4U);
+
+  const std::string words = numbered(Bytes(bytes.begin(), bytes.begin() + 256), "%07x", " %04x", 8);
+  EXPECT_REFUSED(parsed(words), "either order");
+  EXPECT_EQ(parsed(words, ReadoutFormat::kHex).at(0).size(), 512U);
 
   const std::string tens = written(Bytes(64, 10), as("%d "), 16);
   EXPECT_REFUSED(parsed(tens), "hex, decimal or bits");

@@ -287,8 +287,9 @@ Dump unwrap(Rows rows, Notation notation) {
 bool repeat_each_other(const std::vector<Dump>& dumps) {
   std::size_t alike = 0;
   for (std::size_t i = 1; i < dumps.size(); ++i) {
-    const Bytes& bytes = dumps[i].bytes;
-    if (bytes.size() > kWidestWrap && resemble(dumps[i - 1].bytes, bytes)) ++alike;
+    const Bytes& earlier = dumps[i - 1].bytes;
+    const Bytes& later = dumps[i].bytes;
+    if (std::min(earlier.size(), later.size()) > kWidestWrap && resemble(earlier, later)) ++alike;
   }
   return alike > 0 && 2 * alike + 1 >= dumps.size();
 }

@@ -145,6 +145,12 @@ TEST(Readout, EveryFormGivesTheSameBytes) {
   }
 }
 
+TEST(Readout, ABlankLineAfterAFewBytesIsOnlySpacing) {
+  Bytes bytes = SimulatedMemory(1, {.bytes = 512}).power_up();
+  bytes[0] = bytes[1] = 0x5a;  // So the two sides of it are alike, as far as both go.
+  EXPECT_EQ(parsed(written(bytes, as("%02x"), 1).insert(3, "\n")), std::vector<Bytes>{bytes});
+}
+
 TEST(Readout, AFileMayHoldSeveral) {
   SimulatedMemory memory(2, {.bytes = 256});
   const std::vector<Bytes> readouts = {memory.power_up(), memory.power_up(), memory.power_up()};

@@ -9,6 +9,8 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <climits>
+#include <cstdlib>
 #include <cstring>
 #include <stdexcept>
 #include <utility>
@@ -102,13 +104,17 @@ void create_private_file(const std::string& path, std::string_view content) {
   sync_folder_of(path);
 }
 
-void replace_file(const std::string& path, std::string_view content) {
+void replace_file(const std::string& path_or_link, std::string_view content) {
+  std::array<char, PATH_MAX> resolved{};
+  const std::string path =
+      realpath(path_or_link.c_str(), resolved.data()) != nullptr ? resolved.data() : path_or_link;
   struct stat old {};
   const bool existed = stat(path.c_str(), &old) == 0;
   if (existed && !S_ISREG(old.st_mode)) {
     throw std::invalid_argument("cannot write " + printable(path) + ": it is not a plain file");
   }
   const std::string draft = path + ".new" + std::to_string(getpid());
+  unlink(draft.c_str());  // Left by a crash. In a container every run has the same process id.
   const int descriptor = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                               existed ? old.st_mode & 0777 : 0666);
   if (descriptor < 0) fail("write", path);

@@ -19,8 +19,9 @@ std::string read_text_file(const std::string& path, std::size_t limit);
 
 /// Writes a file that only its owner can read. Never replaces one.
 void create_private_file(const std::string& path, std::string_view content);
-/// Replaces a file, or creates it, so that a crash leaves the old content or the new.
-void replace_file(const std::string& path, std::string_view content);
+/// Replaces a file, or creates it, so that a crash leaves the old content or the new. A symbolic
+/// link stays, and its target is replaced.
+void replace_file(const std::string& path_or_link, std::string_view content);
 /// Makes a folder and its parents. The folder itself, if new, is for its owner alone.
 void create_private_folder(const std::string& path);
 

@@ -15,6 +15,13 @@ constexpr double kPlannedShare = 0.5;
 /// How often a request is thought over on its way to the deadline, and the least seconds between.
 constexpr int kRethinks = 16;
 constexpr double kLeastRethinkGap = 0.005;
+/// An itinerary starts with a few kilobytes for each shell, so the queue holds only so many.
+constexpr std::size_t kMostOrderedShells = 100'000;
+
+std::size_t ordered_shells_of(const RequestSpec& spec) {
+  const auto ordered = [](const auto& part) { return !part.flip_probabilities.empty(); };
+  return std::ranges::count_if(spec.parts, ordered) * (std::min(spec.max_distance, spec.bits) + 1);
+}
 
 /// The stage in which a part's first `count` candidates end, and the fraction of it that they fill.
 std::pair<int, double> stage_after(int bits, Index count) {
@@ -80,6 +87,10 @@ std::optional<Refusal> Scheduler::State::refusal(const RequestSpec& spec,
         "the queue is full with " + std::to_string(requests_.size()) + " requests; retry later",
         tenant.turnover()};
   }
+  if (ordered_shells_ + ordered_shells_of(spec) > kMostOrderedShells) {
+    return Refusal{"the queue is full of searches with flip_probabilities; retry later",
+                   tenant.turnover()};
+  }
   return std::nullopt;
 }
 
@@ -126,6 +137,7 @@ void Scheduler::State::on_request(const RequestSpec& spec) {
   }});
   request_index_.emplace(spec.id, std::prev(requests_.end()));
   request.deadline_alarm.set(request.deadline);
+  ordered_shells_ += request.ordered_shells = ordered_shells_of(spec);
   for (Itinerary& itinerary : itineraries) {
     Part& part = add_part(&request, static_cast<int>(request.parts.size()),
                           Coverage(request.bits, request.max_distance, std::move(itinerary)));
@@ -234,6 +246,7 @@ void Scheduler::State::answer(Request& request, Outcome outcome, std::string rea
   verdict.waited = request.first_grant.value_or(now_) - request.arrived;
   request.tenant.on_answered(verdict.elapsed);
   request.roster.on_demand_changed(request.demand, 0);
+  ordered_shells_ -= request.ordered_shells;
   requests_.erase(request_index_.extract(verdict.request).mapped());
   commands_.answer(verdict);
 }

@@ -148,6 +148,7 @@ class Scheduler::State {
 
   /// In order of arrival.
   std::list<Request> requests_;
+  std::size_t ordered_shells_ = 0;
   std::unordered_map<RequestId, std::list<Request>::iterator> request_index_;
   std::unordered_map<PartId, Part> parts_;
   std::unordered_map<LeaseId, Lease> leases_;

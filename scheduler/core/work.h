@@ -55,6 +55,8 @@ struct Request {
   Alarm rethink_alarm;
   /// Under the energy objective, the share of the pool that it needs.
   double demand = 0;
+  /// The shells of its parts that have probabilities.
+  std::size_t ordered_shells = 0;
 
   /// One entry for each part; a part that is over is null.
   std::vector<Part*> parts;

@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include <unistd.h>
 
 #include "support/files.h"
 #include "support/json_writer.h"
@@ -79,6 +80,15 @@ TEST(Files, ALimitOrAnExistingFileIsRefusedAndNothingIsLost) {
   replace_file(path, "new");
   EXPECT_EQ(read_file(path, 5), "new");
   EXPECT_EQ(list_folder(folder.path()).size(), 1);
+}
+
+TEST(Files, ReplacingALinkReplacesItsTarget) {
+  const ScratchFolder folder;
+  const std::string target = folder.write("elsewhere/file", "old");
+  const std::string link = folder.path() + "/link";
+  ASSERT_EQ(symlink(target.c_str(), link.c_str()), 0);
+  replace_file(link, "new");
+  EXPECT_EQ(read_file(target, 5), "new");
 }
 
 }  // namespace

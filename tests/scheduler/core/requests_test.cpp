@@ -161,6 +161,21 @@ TEST(Admission, EachLimitNamesItself) {
   EXPECT_EQ(pool.scheduler.requests_in_flight(), 4);
 }
 
+TEST(Admission, SearchesWithProbabilitiesAreBoundedByTheirShells) {
+  Harness pool;
+  RequestSpec large{.max_distance = 249};
+  large.parts.assign(50, {.flip_probabilities = std::vector(256, 0.01)});
+  for (int i = 0; i < 9; ++i) pool.submit(large);
+  ASSERT_EQ(pool.verdicts.size(), 1);
+  EXPECT_TRUE(says(pool.verdicts[0].reason, "full of searches with flip_probabilities"));
+  pool.submit({.max_distance = 249});
+  EXPECT_EQ(pool.scheduler.requests_in_flight(), 9);
+
+  pool.send(&Scheduler::on_request_withdrawn, RequestId{1}, Outcome::kCancelled, "");
+  pool.submit(large);
+  EXPECT_EQ(pool.scheduler.requests_in_flight(), 9);
+}
+
 TEST(Admission, ARateLimitSaysExactlyWhenToRetry) {
   Harness pool({.tenants = {{"", {.max_rate = 10, .burst = 2}}}});
   for (int i = 0; i < 3; ++i) pool.submit({});

@@ -89,10 +89,10 @@ def overload(pool):
 
 
 def throughput(pool):
-    """5,000 and 20,000 requests/s at distance 1, and the peak memory after them."""
+    """5,000 and 10,000 requests/s at distance 1, and the peak memory after them."""
     worker = pool.start().add_worker("a", "--threads", 2)
     lines = []
-    for rate in (5000, 20_000):
+    for rate in (5000, 10_000):
         report = pool.json("load", *load_flags(rate, 5, "--distance", 1))
         found = f"{report['outcomes']['found']} of {report['sent']} found"
         lines.append(f"{report['goodput_per_second']:.0f}/s, {found}, {percentiles(report)}")
@@ -109,19 +109,20 @@ def idle(pool):
 
 
 def many_workers(pool):
-    """1,000 worker processes, each paced so that together they leave the daemon room."""
+    """1,000 worker processes. They share this machine, so it shows no gain in speed."""
     pool.start()
-    flags = ["--config", pool.worker_config, *AES, "--threads", 1, "--pace", "20k"]
+    flags = ["--config", pool.worker_config, *AES, "--threads", 1]
     for number in range(1000):
         worker = pool.spawn([BIN / "rbc-worker", *flags, "--name", number])
         if number % 20 == 19:
             worker.wait_for_log("joined the pool")
     wait_for(lambda: pool.metric("rbc_workers", state="ready") == 1000, "all to be ready")
-    latency = percentiles(pool.json("load", *load_flags(50, 3, "--distance", 1)))
-    [result] = pool.submit([unmatched(3, "aes256")])
+    load = load_flags(1000, 5, "--distance", 1, "--max-distance", 2)
+    latency = percentiles(pool.json("load", *load))
+    [result] = pool.submit([unmatched(4, "aes256")])
     shared = f"{result['outcome']} by {len(result['workers'])} in {result['elapsed_ms']:.0f} ms"
     return (
-        f"distance 1: {latency}; distance 3: {shared}; rbcd {pool.daemon.peak_megabytes():.0f} MB"
+        f"distance 1: {latency}; distance 4: {shared}; rbcd {pool.daemon.peak_megabytes():.0f} MB"
     )
 
 

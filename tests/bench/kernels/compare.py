@@ -11,8 +11,9 @@ import re
 import resource
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from statistics import median
 
 RATES = Path(__file__).resolve().parents[3] / "build/tests/bin/kernel_rates"
 SCHEMES = ["aes256", "chacha20", "speck", "md5", "sha1", "sha256", "sha512", "sha3-256"]
@@ -55,10 +56,26 @@ def our_figures(program: Path, scheme: str) -> list[Figures]:
     return [Figures(row["variant"], *(float(row[name]) for name in numbers)) for row in rows]
 
 
-def validator_rate(program: Path | None, scheme: str) -> float | None:
-    """Seeds per second of CPU time over shell 3, the best of three runs."""
+def best_of(rounds: list[Figures]) -> Figures:
+    """One variant's fastest round, with the median gain from a second thread."""
+    gain = median(each.two_threads for each in rounds)
+    return replace(max(rounds, key=lambda each: each.rate), two_threads=gain)
+
+
+def measure(scheme: str, options: argparse.Namespace) -> tuple[list[Figures], float, float]:
+    """Ours, rbc_validator's and hashcat's. They take turns, and each keeps its best round."""
+    ours, validator, hashcat = [], [], []
+    for _ in range(options.rounds):
+        ours.append(our_figures(options.rates, scheme))
+        validator.append(validator_rate(options.rbc_validator, scheme))
+        hashcat.append(hashcat_rate(options.hashcat, scheme))
+    return [best_of(list(each)) for each in zip(*ours, strict=True)], max(validator), max(hashcat)
+
+
+def validator_rate(program: Path | None, scheme: str) -> float:
+    """Seeds per second of CPU time over shell 3, the best of three runs. 0 without the peer."""
     if program is None or scheme not in VALIDATOR_MODES:
-        return None
+        return 0
     rates = []
     for _ in range(3):
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
@@ -68,10 +85,10 @@ def validator_rate(program: Path | None, scheme: str) -> float | None:
     return max(rates)
 
 
-def hashcat_rate(program: Path | None, scheme: str) -> float | None:
+def hashcat_rate(program: Path | None, scheme: str) -> float:
     """Its own benchmark on one PoCL thread. It goes by the wall clock, so it needs an idle core."""
     if program is None or scheme not in HASHCAT_MODES:
-        return None
+        return 0
     output = run(
         *(program, "-b", "-m", HASHCAT_MODES[scheme], "-D", 1),
         *("--machine-readable", "--quiet", "--force"),
@@ -81,12 +98,12 @@ def hashcat_rate(program: Path | None, scheme: str) -> float | None:
     return float(re.findall(r"^\d+:.*:(\d+)$", output, re.MULTILINE)[0])
 
 
-def millions(rate: float | None) -> str:
-    return "" if rate is None else f"{rate / 1e6:.3g}" if rate < 1e8 else f"{rate / 1e6:.0f}"
+def millions(rate: float) -> str:
+    return "" if not rate else f"{rate / 1e6:.3g}" if rate < 1e8 else f"{rate / 1e6:.0f}"
 
 
-def ratio(ours: float, theirs: float | None) -> str:
-    return "" if theirs is None else f"{ours / theirs:.2f}x"
+def ratio(ours: float, theirs: float) -> str:
+    return "" if not theirs else f"{ours / theirs:.2f}x"
 
 
 def print_table(header: list[str], rows: list[list[str]]) -> None:
@@ -95,9 +112,7 @@ def print_table(header: list[str], rows: list[list[str]]) -> None:
     print()
 
 
-def peer_row(
-    scheme: str, figures: list[Figures], validator: float | None, hashcat: float | None
-) -> list[str]:
+def peer_row(scheme: str, figures: list[Figures], validator: float, hashcat: float) -> list[str]:
     best = max(figures, key=lambda f: f.rate)
     narrow = max((f for f in figures if not f.variant.startswith("avx512")), key=lambda f: f.rate)
     return [
@@ -134,14 +149,14 @@ def main() -> None:
     parser.add_argument("--rates", type=Path, default=RATES, help="the kernel_rates program")
     parser.add_argument("--rbc-validator", type=Path, help="left out if not given")
     parser.add_argument("--hashcat", type=Path, help="left out if not given; needs PoCL")
+    parser.add_argument("--rounds", type=int, default=3, help="more on a noisy machine")
     options = parser.parse_args()
 
     peers, kernels = [], []
     for scheme in options.schemes:
         print(f"measuring {scheme}", file=sys.stderr)
-        figures = our_figures(options.rates, scheme)
-        validator = validator_rate(options.rbc_validator, scheme)
-        peers.append(peer_row(scheme, figures, validator, hashcat_rate(options.hashcat, scheme)))
+        figures, validator, hashcat = measure(scheme, options)
+        peers.append(peer_row(scheme, figures, validator, hashcat))
         kernels += [kernel_row(scheme, f) for f in figures]
 
     model = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())

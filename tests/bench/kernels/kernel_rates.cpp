@@ -1,5 +1,7 @@
 // Measures CPU kernels for compare.py: one line of tab-separated figures each.
 
+#include <sched.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -91,22 +93,39 @@ std::function<Index()> scanning(const Scanner& scanner, std::vector<Range> range
   return [&scanner, ranges = std::move(ranges)] { return scan_all(scanner, ranges); };
 }
 
-/// By the wall clock, so it needs idle cores.
+/// Keeps the calling thread on the nth of the processors that it may use, if there are that many.
+void pin_to(int nth) {
+  cpu_set_t allowed;
+  sched_getaffinity(0, sizeof allowed, &allowed);
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (CPU_ISSET(cpu, &allowed) && nth-- != 0) CPU_CLR(cpu, &allowed);
+  }
+  sched_setaffinity(0, sizeof allowed, &allowed);
+}
+
+/// By the wall clock, so it needs idle cores. One thread and two take turns and keep their best.
 double two_thread_gain(const Scanner& scanner, double rate) {
   const std::vector<Range> ranges = long_ranges();
   const auto elapsed = [&](int threads) {
     const double start = seconds(CLOCK_MONOTONIC);
     std::vector<std::jthread> running(threads);
-    for (std::jthread& thread : running) {
-      thread = std::jthread([&] {
-        for (double left = 0.1 * rate; left > 0;)
+    for (int number = 0; number < threads; ++number) {
+      running[number] = std::jthread([&, number] {
+        pin_to(number);
+        for (double left = 0.04 * rate; left > 0;)
           left -= static_cast<double>(scan_all(scanner, ranges));
       });
     }
     running.clear();
     return seconds(CLOCK_MONOTONIC) - start;
   };
-  return 2 * std::min(elapsed(1), elapsed(1)) / std::min(elapsed(2), elapsed(2));
+  double one = HUGE_VAL;
+  double two = HUGE_VAL;
+  for (int turn = 0; turn < 8; ++turn) {
+    one = std::min(one, elapsed(1));
+    two = std::min(two, elapsed(2));
+  }
+  return 2 * one / two;
 }
 
 /// Zero for kernels that try so many at once that stepping through them would take minutes.

@@ -146,6 +146,15 @@ void read_arrivals(const Section& section, Workload& workload) {
   }
 }
 
+/// One, unless every request splits a whole seed in the same way.
+int common_fragments(const Trace& trace) {
+  const int parts = trace.shapes.front().parts;
+  const auto alike = [&](const TracedShape& shape) {
+    return shape.parts == parts && shape.bits * parts == kSeedBits;
+  };
+  return std::ranges::all_of(trace.shapes, alike) ? parts : 1;
+}
+
 Workload read_replay(const Value& mapping, const Value& file,
                      const std::vector<WorkerGroup>& groups) {
   for (const auto& [key, value] : mapping.entries()) {
@@ -165,6 +174,7 @@ Workload read_replay(const Value& mapping, const Value& file,
       found->share += 1 / static_cast<double>(workload.trace->requests.size());
       workload.max_distance = std::max(workload.max_distance, shape.max_distance);
     }
+    workload.fragments = common_fragments(*workload.trace);
     return workload;
   });
 }

@@ -1,6 +1,7 @@
 #include "scheduler/planner/trace.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <stdexcept>
@@ -16,13 +17,18 @@ namespace {
 constexpr std::size_t kMostBytes = std::size_t{256} << 20;
 constexpr std::size_t kMostLineBytes = 4096;
 constexpr int kMostParts = 64;
+constexpr auto kRequiredColumns =
+    std::to_array<std::string_view>({"arrival_s", "scheme", "max_distance", "distances"});
 
-/// No cell of a trace holds a separator, so quotes have nothing to protect.
+/// Only a column of the user's own holds quotes within quotes, so they are left as they are.
 std::vector<std::string_view> cells_of(std::string_view line, char separator) {
   if (line.size() > kMostLineBytes) throw std::invalid_argument("the line is too long for a trace");
   std::vector<std::string_view> cells;
   for (std::size_t start = 0; start <= line.size();) {
-    const std::size_t end = std::min(line.find(separator, start), line.size());
+    std::size_t end = start;
+    for (bool quoted = false; end < line.size() && (quoted || line[end] != separator); ++end) {
+      quoted ^= line[end] == '"';
+    }
     std::string_view cell = trim(line.substr(start, end - start));
     if (cell.size() >= 2 && cell.front() == '"' && cell.back() == '"') {
       cell = trim(cell.substr(1, cell.size() - 2));
@@ -31,6 +37,12 @@ std::vector<std::string_view> cells_of(std::string_view line, char separator) {
     start = end + 1;
   }
   return cells;
+}
+
+std::string column_name(std::string_view heading) {
+  std::string name = canonical_key(heading);
+  std::ranges::replace(name, ' ', '_');
+  return name;
 }
 
 Outcome parse_outcome(std::string_view text) {
@@ -43,10 +55,12 @@ Outcome parse_outcome(std::string_view text) {
 class Reader {
  public:
   void read_line(std::string_view line) {
-    if (line.find_first_not_of(" \t\r,;\"") == std::string_view::npos) return;
+    const std::size_t first = line.find_first_not_of(" \t\r,;\"");
+    if (first == std::string_view::npos || line.substr(first).starts_with("# ")) return;
     if (header_.empty()) return read_header(line);
     if (trim(line) == header_) return;  // Two traces were joined.
     cells_ = cells_of(line, separator_);
+    while (cells_.size() > columns_.size() && cells_.back().empty()) cells_.pop_back();
     if (cells_.size() != columns_.size()) {
       throw std::invalid_argument("it has " + std::to_string(cells_.size()) +
                                   " cells, and the header " + std::to_string(columns_.size()));
@@ -56,6 +70,10 @@ class Reader {
 
   Trace finish() {
     std::vector<TracedRequest>& requests = trace_.requests;
+    if (header_.empty()) {
+      throw std::invalid_argument(
+          "no line is a header, such as arrival_s,scheme,max_distance,distances");
+    }
     if (requests.empty()) throw std::invalid_argument("the trace has no request");
     std::ranges::stable_sort(requests, {}, &TracedRequest::at);
     const double first = requests.front().at;
@@ -66,18 +84,24 @@ class Reader {
   }
 
  private:
+  /// Passes over a title, which names none of the required columns.
   void read_header(std::string_view line) {
-    header_ = trim(line);
     const std::size_t first = line.find_first_of(",;\t");
-    if (first != std::string_view::npos) separator_ = line[first];
-    for (const std::string_view cell : cells_of(line, separator_)) {
-      const std::string name = canonical_key(cell);
+    if (first == std::string_view::npos) return;
+    separator_ = line[first];
+    const std::vector<std::string_view> headings = cells_of(line, separator_);
+    if (std::ranges::find_first_of(headings, kRequiredColumns, {}, column_name) == headings.end()) {
+      return;
+    }
+    header_ = trim(line);
+    for (const std::string_view heading : headings) {
+      const std::string name = column_name(heading);
       if (!name.empty() && std::ranges::count(columns_, name) > 0) {
         throw std::invalid_argument("the column " + quote(name) + " is there twice");
       }
       columns_.push_back(name);
     }
-    for (const char* name : {"arrival_s", "scheme", "max_distance", "distances"}) {
+    for (const std::string_view name : kRequiredColumns) {
       if (std::ranges::count(columns_, name) == 0) {
         throw std::invalid_argument("the header has no column " + quote(name));
       }
@@ -103,9 +127,19 @@ class Reader {
     });
   }
 
+  /// A spreadsheet saves with semicolons where the comma is the decimal sign.
+  [[nodiscard]] double number(std::string_view column, std::string_view otherwise) const {
+    return cell(column, otherwise, [&](std::string_view text) {
+      std::string plain(text);
+      if (separator_ == ';' && std::ranges::count(plain, '.') == 0) {
+        std::ranges::replace(plain, ',', '.');
+      }
+      return parse_number(plain);
+    });
+  }
+
   void read_request() {
-    TracedRequest request{.at = cell("arrival_s", "", parse_number),
-                          .candidates = cell("candidates", "0", parse_number)};
+    TracedRequest request{.at = number("arrival_s", ""), .candidates = number("candidates", "0")};
     if (request.at < 0 || request.at > 1e11 || request.candidates < 0) {
       throw std::invalid_argument("arrival_s is in seconds, and no number is negative");
     }
@@ -156,6 +190,7 @@ Trace load_trace(const std::string& path) {
       reader.read_line(std::string_view(text).substr(start, end - start));
       start = end + 1;
     }
+    number = 1;
     return reader.finish();
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument(printable(path) + ":" + std::to_string(number) + ": " +

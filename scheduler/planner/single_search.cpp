@@ -36,17 +36,22 @@ double rate_of(const simulator::Pool& pool, const std::string& scheme, int shell
   return total;
 }
 
-double simulate_search(PoolModel& model, const std::string& scheme, int fragments, Hit seed) {
+double simulate_search(PoolModel& model, const std::string& scheme, int fragments, int distance,
+                       Case which) {
   // The question is how long it takes, whatever a tenant may ask and however energy is saved.
   model.pool.settings.tenants.clear();
   model.pool.settings.objective = scheduler::Objective::kLatency;
   simulator::Arrival arrival{.request = {.scheme = scheme,
                                          .bits = kSeedBits / fragments,
-                                         .max_distance = seed.shell,
+                                         .max_distance = distance,
                                          .deadline = std::chrono::hours(24),
                                          .parts = std::vector<scheduler::PartSpec>(fragments)},
                              .seeds = std::vector<std::optional<Hit>>(fragments, Hit{})};
-  arrival.seeds[0] = seed;
+  // Workers end out of order, so the last index need not be the last one searched.
+  arrival.seeds[0].reset();
+  if (which == Case::kAverage) {
+    arrival.seeds[0] = Hit{distance, binomial(kSeedBits / fragments, distance) / 2};
+  }
   simulator::Script script({arrival});
   simulator::simulate(model.pool, script);
   return in_seconds(script.verdicts()[0].elapsed);
@@ -72,8 +77,7 @@ SearchTime search_time(const Scenario& scenario, const Counts& counts, const std
   const Index size = binomial(kSeedBits / fragments, distance);
   const double overhead = in_seconds(model.search_overhead);
   if (leases > kMostLeases || size == kSaturated) return {overhead + work, false};
-  const Hit seed{distance, which == Case::kAverage ? size / 2 : size - 1};
-  return {overhead + simulate_search(model, scheme, fragments, seed)};
+  return {overhead + simulate_search(model, scheme, fragments, distance, which)};
 }
 
 std::optional<int> SearchTimes::largest_distance(Duration deadline, Case which) const {

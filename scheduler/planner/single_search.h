@@ -12,7 +12,7 @@ namespace rbc::planner {
 
 enum class Case {
   kAverage,  ///< The seed is in the middle of its shell.
-  kWorst,    ///< It is the last of its shell.
+  kWorst,    ///< It is the last of its shell to be searched.
 };
 
 /// The candidates up to the seed, over all fragments.

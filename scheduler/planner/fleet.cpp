@@ -202,9 +202,12 @@ Fleet::Reading Fleet::replay(std::uint64_t device) const {
   return reading;
 }
 
-Arrivals::Arrivals(const Workload& workload, double load, std::uint64_t random_seed)
-    : workload_(workload), load_(load), random_(random_seed) {
-  if (workload.trace) period_ = workload.trace->seconds / load;
+Arrivals::Arrivals(const Workload& workload, std::optional<double> load, std::uint64_t random_seed)
+    : workload_(workload),
+      load_(load.value_or(1)),
+      endless_(!workload.trace || load),
+      random_(random_seed) {
+  if (workload.trace) period_ = workload.trace->seconds / load_;
   if (workload.bursts) period_ = to_seconds(workload.bursts->every);
   draw_steady();
   if (!workload.trace) draw_burst();

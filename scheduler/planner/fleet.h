@@ -67,14 +67,14 @@ class Fleet {
 /// The times at which devices arrive, with the workload's rate multiplied by `load`.
 class Arrivals {
  public:
-  /// A trace is played once, or over and over if it is speeded up.
-  Arrivals(const Workload& workload, double load, std::uint64_t random_seed);
+  /// A trace is played over and over if there is a load, and otherwise once.
+  Arrivals(const Workload& workload, std::optional<double> load, std::uint64_t random_seed);
 
   /// In seconds, ascending.
   std::optional<double> next();
   /// The seconds after which the pattern repeats; zero if it is steady.
   [[nodiscard]] double period() const { return period_; }
-  [[nodiscard]] bool endless() const { return !workload_.trace || load_ > 1; }
+  [[nodiscard]] bool endless() const { return endless_; }
 
  private:
   void draw_steady();
@@ -82,6 +82,7 @@ class Arrivals {
 
   const Workload& workload_;
   double load_;
+  bool endless_;
   scheduler::Random random_;
   double period_ = 0;
   double next_steady_ = 0;

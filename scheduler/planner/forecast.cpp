@@ -44,6 +44,11 @@ struct Window {
   Backlog last;
 
   std::vector<Fate> fates;
+  /// As Effort counts them.
+  double leases = 0;
+  /// Devices in range whose last attempt was rejected, and the latest reason.
+  std::ptrdiff_t rejected = 0;
+  std::string rejection;
   double first_attempts_in_range = 0;
   double first_attempts_served = 0;
   std::vector<Duration> search_latencies;
@@ -67,7 +72,7 @@ class Run : public simulator::Workload {
         arrivals_(fleet.workload(), trial.load, scenario.random_seed) {
     const planner::Workload& workload = fleet.workload();
     const double planned =
-        static_cast<double>(trial.effort.devices) / (workload.mean_rate() * trial.load);
+        static_cast<double>(trial.effort.devices) / (workload.mean_rate() * trial.load.value_or(1));
     const double visit = workload.attempts * to_seconds(trial.deadline + workload.round_trip);
     longest_gap_ = visit + 1;
     // A run that is shorter than a round trip must still feel the load of the retries.
@@ -116,6 +121,10 @@ class Run : public simulator::Workload {
                                      : spent && !device.was_in_range ? Fate::kTooNoisy
                                                                      : Fate::kTooSlow;
     }
+    if (device.place && device.was_in_range && verdict.outcome == Outcome::kRejected) {
+      ++window_.rejected;
+      window_.rejection = verdict.reason;
+    }
     if (device.place && served) {
       window_.search_latencies.push_back(search);
       window_.device_latencies.push_back(device.waited);
@@ -126,7 +135,7 @@ class Run : public simulator::Workload {
 
   void on_lease_ended(const scheduler::LeaseRecord& record) override {
     if (phase_ == Phase::kCounting) {
-      leases_ += 1 + static_cast<double>(record.ranges.size()) / kRangesPerLease;
+      window_.leases += 1 + static_cast<double>(record.ranges.size()) / kRangesPerLease;
     }
     const Time from = std::max(record.ended - record.busy, window_.begin);
     const Time to = std::min(record.ended, window_.end);
@@ -188,7 +197,7 @@ class Run : public simulator::Workload {
   void advance_phase(double at) {
     const std::size_t counted = window_.fates.size();
     const bool enough = counted >= trial_.effort.devices ||
-                        (counted >= kLeastDevices && leases_ >= trial_.effort.leases);
+                        (counted >= kLeastDevices && window_.leases >= trial_.effort.leases);
     if (phase_ == Phase::kWarming && at >= warm_until_) {
       phase_ = Phase::kCounting;
       window_.begin = clock_;
@@ -234,7 +243,6 @@ class Run : public simulator::Workload {
   Time over_ = Time::max();
   std::uint64_t drawn_ = 0;
   std::size_t open_ = 0;
-  double leases_ = 0;
   std::unordered_map<std::uint64_t, Device> devices_;
   Backlog backlog_;
   bool began_ = false;
@@ -296,6 +304,9 @@ void add_shares(const Scenario& scenario, const Fleet& fleet, const Trial& trial
       in_range.high * (forecast.backlog_grows ? std::max(in_time.high, seen) : in_time.high)};
   forecast.too_noisy = 1 - in_range.value;
   forecast.too_slow = in_range.value * (1 - in_time.value);
+  if (2 * window.rejected > std::ranges::count(window.fates, Fate::kTooSlow)) {
+    forecast.rejection = window.rejection;
+  }
   const double at_once =
       window.first_attempts_served / std::max(window.first_attempts_in_range, 1.0);
   forecast.at_first_attempt =
@@ -360,6 +371,7 @@ Forecast forecast(const Scenario& scenario, const Fleet& fleet, const Trial& tri
 
   Forecast forecast{.devices = window.fates.size(),
                     .leases = result.leases,
+                    .leases_per_device = window.leases / static_cast<double>(window.fates.size()),
                     .search_latency = percentiles(window.search_latencies),
                     .device_latency = percentiles(window.device_latencies)};
   add_shares(scenario, fleet, trial, window, forecast);

@@ -29,8 +29,8 @@ struct Trial {
   Counts counts;
   Duration deadline{};
   Effort effort;
-  /// Multiplies the arrival rate.
-  double load = 1;
+  /// Multiplies the arrival rate. With it a trace repeats, since a rate must be kept up to count.
+  std::optional<double> load;
 };
 
 inline constexpr std::array kPercentiles = {50, 90, 95, 99, 100};
@@ -49,6 +49,8 @@ struct Forecast {
   /// Those that were counted, genuine or not, and the leases of the whole simulation.
   std::size_t devices = 0;
   std::uint64_t leases = 0;
+  /// What one counted device cost to simulate, as Effort counts leases.
+  double leases_per_device = 0;
   Share authenticated;
   double at_first_attempt = 0;
   /// No attempt was within the distance limit.
@@ -57,6 +59,8 @@ struct Forecast {
   double too_slow = 0;
   /// Work was still piling up at the end, and `too_slow` is where that leads.
   bool backlog_grows = false;
+  /// The scheduler's reason, if most of those too slow were rejected. More workers may not help.
+  std::string rejection;
   /// Of authenticated devices: the search that succeeded, and all their waiting.
   std::optional<Latencies> search_latency;
   std::optional<Latencies> device_latency;

@@ -105,9 +105,11 @@ class Planner {
   }
 
   [[nodiscard]] Showing loaded(const Fleet& fleet, const Counts& counts, Duration deadline) const {
-    const double share =
-        forecast(scenario_, fleet, {counts, deadline, sweep_effort(scenario_)}).authenticated.value;
-    return {share >= scenario_.target, format_share(share) + " authenticated"};
+    const Forecast found = forecast(scenario_, fleet, {counts, deadline, sweep_effort(scenario_)});
+    const bool enough = found.authenticated.value >= scenario_.target;
+    std::string result = format_share(found.authenticated.value) + " authenticated";
+    if (!enough && !found.rejection.empty()) result += ", because " + found.rejection;
+    return {enough, result};
   }
 
   /// One search to max_distance, with the slowest of the schemes.

@@ -98,7 +98,7 @@ PoolOption PoolSizer::alone(std::size_t group) {
   if (const auto missing = missing_scheme(scenario_, counts)) return {kind.name, {}, *missing};
   return {kind.name,
           {},
-          "even " + std::to_string(kind.max_count) + " are too slow: " + judged(counts).result};
+          "even " + std::to_string(kind.max_count) + " are not enough: " + judged(counts).result};
 }
 
 // The scenario's own mix, doubled until it is enough, then with the worst value taken out first.

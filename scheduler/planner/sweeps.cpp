@@ -42,6 +42,19 @@ Limit highest(const Bounds& bounds, const std::function<bool(double)>& passes) {
   }
 }
 
+/// A step simulates everything from one burst to the next, so bursts grow only as far as that is
+/// within reach.
+double most_load(const Scenario& scenario, const Forecast& as_given) {
+  constexpr double kMostPerPeriod = 1e6;
+  constexpr double kMostEfforts = 10;
+  const Workload& workload = scenario.workload;
+  if (!workload.bursts) return kMostArrivalRate / workload.mean_rate();
+  const double devices = std::min(kMostPerPeriod, kMostEfforts * sweep_effort(scenario).leases /
+                                                      std::max(as_given.leases_per_device, 1.0));
+  return std::min(kMostArrivalRate, devices / to_seconds(workload.bursts->every)) /
+         workload.mean_rate();
+}
+
 }  // namespace
 
 std::optional<std::string> too_noisy_for_target(const Scenario& scenario, const Fleet& fleet) {
@@ -66,25 +79,26 @@ std::optional<std::string> too_noisy_for_target(const Scenario& scenario, const 
 
 LoadSweep sweep_load(const Scenario& scenario, const Fleet& fleet, const Counts& counts,
                      Duration deadline, const std::optional<std::string>& too_noisy) {
+  if (const auto missing = missing_scheme(scenario, counts)) return {{.reason = *missing}};
   const double rate = fleet.workload().mean_rate();
   LoadSweep sweep;
-  const auto passes = [&](double load) {
-    const Forecast found =
-        forecast(scenario, fleet, {counts, deadline, sweep_effort(scenario), load});
+  const auto at = [&](double load) {
+    Forecast found = forecast(scenario, fleet, {counts, deadline, sweep_effort(scenario), load});
     sweep.curve.push_back({rate * load, found.authenticated.value, found.too_slow});
-    return found.authenticated.value >= scenario.target;
+    return found;
   };
-  if (const auto missing = missing_scheme(scenario, counts)) return {{.reason = *missing}};
+  const Forecast as_given = at(1);
+  const auto passes = [&](double load) {
+    return (load == 1 ? as_given : at(load)).authenticated.value >= scenario.target;
+  };
 
-  // At the least, requests hardly ever meet. Bursts are kept to a size that can be simulated.
-  const std::optional<Bursts>& bursts = fleet.workload().bursts;
-  const double most =
-      std::min(kMostArrivalRate / rate, bursts ? 1e6 / (rate * to_seconds(bursts->every)) : 1e18);
-  const double least = std::min(0.01 / (rate * to_seconds(deadline)), bursts ? 1e-3 : 1.0);
+  const double most = most_load(scenario, as_given);
+  // At the least, requests hardly ever meet.
+  const double least =
+      std::min(0.01 / (rate * to_seconds(deadline)), fleet.workload().bursts ? 1e-3 : 1.0);
   Limit& limit = sweep.highest_rate;
   if (too_noisy) {
     limit.reason = *too_noisy;
-    passes(1);
   } else {
     limit = highest({least, std::max(most, 1.0), 8, 1.07}, passes);
   }

@@ -19,8 +19,11 @@ std::string verdict_of(const Plan& plan, const Counts& counts, const Forecast& f
                      format_share(target) + (served.value >= target ? " is met" : " is missed");
   if (served.low < target && target < served.high) text += " (within the margin of error)";
   if (served.value < target && !plan.too_noisy) {
+    const std::string lost = format_share(forecast.too_slow);
     text += ": " + missing_scheme(plan.scenario, counts)
-                       .value_or("the pool is too slow for " + format_share(forecast.too_slow));
+                       .value_or(forecast.rejection.empty()
+                                     ? "the pool is too slow for " + lost
+                                     : lost + " are lost, mostly because " + forecast.rejection);
   }
   return text + ".";
 }

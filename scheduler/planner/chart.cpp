@@ -64,8 +64,9 @@ class Scale {
     std::vector<double> ticks;
     const auto stride = static_cast<int>(std::ceil((high_ - low_) / kMostTicks));
     for (auto step = static_cast<int>(std::floor(low_)); step <= high_; ++step) {
-      for (const double multiple : {1, 2, 5}) {
-        const bool room = multiple == 1 || (!axis_.counts && high_ - low_ < 3);
+      for (const int multiple : {1, 2, 3, 4, 5, 6, 8}) {
+        const double decades = multiple == 2 || multiple == 5 ? 3 : 1;
+        const bool room = multiple == 1 || (!axis_.counts && high_ - low_ < decades);
         const double tick = axis_.counts ? step : multiple * std::pow(10, step);
         if (room && step % stride == 0 && tick >= axis_.floor * 0.999 && warp(tick) >= low_ &&
             warp(tick) <= high_) {

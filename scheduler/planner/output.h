@@ -4,7 +4,7 @@
 
 #include "scheduler/planner/plan.h"
 
-// docs/planning.md lists the tables and their columns.
+// docs/planning.md lists the tables.
 namespace rbc::planner {
 
 std::string to_text(const Plan& plan);

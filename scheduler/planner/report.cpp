@@ -79,7 +79,7 @@ Chart load_chart(const Plan& plan) {
               .x = {"Arrivals", format_rate},
               .y = {.title = "Not authenticated", .format = format_share, .floor = 1e-4},
               .x_marks = {{plan.scenario.workload.mean_rate(), "this workload"}},
-              .y_marks = {{allowed, "target " + format_share(allowed)}}};
+              .y_marks = {{allowed, format_share(allowed) + " allowed"}}};
   add_both(plan, chart, misses);
   return chart;
 }

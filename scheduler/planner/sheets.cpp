@@ -174,12 +174,12 @@ void add_pools(Sheet& sheet, const Scenario& scenario, const Answers& answers,
     if (option.cheapest && sizing.options.size() > 1) marks.emplace_back("cheapest");
     Cell pool = prose("pool", "Pool", counts ? describe(scenario, *counts) : "");
     if (!counts) pool.text = "none of " + option.kind;
-    Cell requirement = prose("requirement", "For", sizing.requirement);
-    std::ranges::replace(requirement.text, '_', ' ');
-    if (sizing.requirement == "target") requirement.text.clear();
+    std::string purpose = sizing.requirement == "target" ? "" : sizing.requirement;
+    std::ranges::replace(purpose, '_', ' ');
     sheet.rows.push_back(
         {deadline(answers),
-         requirement,
+         prose("requirement", "", sizing.requirement),
+         prose("", "For", purpose),
          prose("kind", "", option.kind),
          pool,
          whole("workers", "", counts ? std::optional(workers_in(*counts)) : std::nullopt),

@@ -96,6 +96,12 @@ def test_exhaustive_times_predict_the_published_average(profile, scheme, exhaust
     assert found["pool"][0]["origin"] == "published"
 
 
+@pytest.mark.parametrize("count", [3, 8, 20])
+def test_the_worst_case_is_no_quicker_than_the_average(count):
+    found = quick("broadwell-node", "aes256", "2s", "--count", count, "--questions", "distance")
+    assert all(row["worst_ms"] >= row["average_ms"] for row in found["search_times"])
+
+
 @pytest.mark.parametrize("fragments", [1, 2, 4, 8])
 def test_search_sizes_equal_the_formulas(fragments):
     found = quick("a100", "sha1", "5s", "--fragments", fragments, "--questions", "distance")
@@ -162,6 +168,13 @@ def test_a_burst_is_served_as_far_as_the_deadline_allows(scenario):
     assert found["requests"] == 2000
 
 
+def test_a_sweep_stops_before_bursts_grow_too_long_to_simulate(scenario):
+    workload = "bursts: {size: 4000, every: 3h, spread: 3h}; distances: {4: 1}; max_distance: 4"
+    path = scenario(workload, "1h", more="scheduler: {lease_time: 2ms}")
+    (highest,) = plan(path, "--questions", "arrival_rate")["highest_arrival_rate"]
+    assert highest["at_least"]
+
+
 def test_inverse_answers_agree_with_the_capacity(scenario):
     workers = (
         "[{profile: box.yaml, count: 2, price_per_hour: 1},"
@@ -189,7 +202,7 @@ def test_a_limited_kind_is_topped_up_with_another(scenario):
     more = "simulation: {requests: 200, sweep_requests: 1500}\nquestions: pool_size"
     own, rented, mix = plan(scenario(load, workers=workers, more=more))["pool_sizes"]
     assert own["pool"] is None
-    assert "even 2 are too slow" in own["result"]
+    assert "even 2 are not enough" in own["result"]
     assert (rented["pool"], mix["pool"], mix["cheapest"]) == ("4 rented", "2 box + 2 rented", True)
 
 
@@ -201,7 +214,14 @@ def test_an_unreachable_target_says_why(scenario):
     assert found["pool_sizes"] == []
     highest = found["highest_error_rate"][0]["bit_error_rate"]
     assert within(3, highest * 1.06) < 0.99 < within(3, highest * 0.98)
-    assert "too slow" in quick("broadwell-rank", "aes256", "200ms")["pool_sizes"][0]["result"]
+    assert "not enough" in quick("broadwell-rank", "aes256", "200ms")["pool_sizes"][0]["result"]
+
+
+def test_a_tenants_limit_is_not_blamed_on_the_pool(scenario):
+    more = "tenants: {default: {max_deadline: 1s}}\nsimulation: {requests: 50, sweep_requests: 50}"
+    found = plan(scenario(STEADY, target="80%", more=more), "--questions", "pool_size")
+    assert "limited to a deadline of 1s" in found["findings"][0]
+    assert "limited to a deadline of 1s" in found["pool_sizes"][0]["result"]
 
 
 def test_unlike_cells_are_searched_in_likelihood_order(scenario):
@@ -297,6 +317,12 @@ def test_every_output_has_the_same_answer_and_keeps_text_as_text(scenario, tmp_p
     assert table("--table", "pool")[0]["hardware"] == '\'=1+1, "big"'
 
 
+def test_csv_names_a_requirement_as_json_does():
+    flags = ("--profile", "a100", "--scheme", "sha1", "--deadline", "2s", "--table", "pool_sizes")
+    rows = csv.DictReader(io.StringIO(rbc("plan", *flags, status=0).stdout))
+    assert [row["requirement"] for row in rows] == ["average_case", "worst_case"]
+
+
 @pytest.mark.parametrize("path", sorted((ROOT / "config" / "scenarios").glob("*.yaml")), ids=str)
 def test_the_example_scenarios_run(path):
     found = plan(path, "--questions", "none", "--requests", 300)
@@ -343,6 +369,32 @@ def test_a_written_trace_is_replayed_in_any_spelling(tmp_path):
     assert forecast(tmp_path / "replay.yaml") == clean
     (tmp_path / "t.csv").write_text(text + "5,aes256,three,\n")
     assert "t.csv:102: max_distance" in rbc("plan", tmp_path / "replay.yaml", status=2).stderr
+    (tmp_path / "t.csv").write_text(text + "#VALUE!,aes256,3,1\n")
+    assert "t.csv:102: arrival_s" in rbc("plan", tmp_path / "replay.yaml", status=2).stderr
+
+
+def test_a_trace_may_have_a_title_notes_and_decimal_commas(tmp_path):
+    (tmp_path / "t.csv").write_text(
+        "arrival_s,scheme,bits,max_distance,distances\n"
+        "0.5,aes256,128,3,3 1\n0.75,aes256,128,3,2 2\n"
+    )
+    clean = plan(replay(tmp_path, "t.csv"), "--questions", "distance")
+    assert clean["search_times"][3]["worst_candidates"] == 1 + ball(3, 128)
+    (tmp_path / "t.csv").write_text(
+        "Monday, east gate;;;;;\n\nArrival s;Scheme;Bits;Max distance;Distances;Note\n"
+        '0,5;aes256;128;3;3 1;"cold; ""very"" cold"\n# after lunch\n0,75;aes256;128;3;2 2;;\n'
+    )
+    assert plan(tmp_path / "replay.yaml", "--questions", "distance") == clean
+
+
+def test_the_rate_of_a_short_trace_counts_only_if_it_can_be_kept_up(tmp_path):
+    (tmp_path / "box.yaml").write_text(BOX)
+    lines = "".join(f"{i / 1000},aes256,3,3\n" for i in range(100))
+    (tmp_path / "t.csv").write_text("arrival_s,scheme,max_distance,distances\n" + lines)
+    found = plan(replay(tmp_path, "t.csv", "box.yaml"), "--questions", "arrival_rate")
+    assert found["forecast"][0]["authenticated"] == 1
+    highest = found["highest_arrival_rate"][0]["arrivals_per_second"]
+    assert highest == pytest.approx(CAPACITY, rel=0.2)
 
 
 def simulated(count, distance):

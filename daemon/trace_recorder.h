@@ -13,7 +13,7 @@
 namespace rbc::daemon {
 
 /// Appends a line of CSV for each request, which `rbc plan` can replay. A line has no seed,
-/// response, id or device, and does not say which bits flipped.
+/// response, id or device.
 ///
 /// A thread of its own does the writing. If the disk falls behind, lines are dropped.
 class TraceRecorder {

@@ -205,7 +205,11 @@ Value Section::at(std::string_view key) const {
 
 Value load(const std::string& path) { return parse(read_text_file(path, kMaxFileBytes), path); }
 
-Value parse(const std::string& text, const std::string& path) {
+Value parse(std::string text, const std::string& path) {
+  constexpr std::string_view kNoBreakSpace = "\xc2\xa0";  // As in text copied from a web page.
+  for (std::size_t at = 0; (at = text.find(kNoBreakSpace, at)) != std::string::npos;) {
+    text.replace(at, kNoBreakSpace.size(), " ");
+  }
   std::vector<YAML::Node> documents;
   try {
     require_an_end(text);

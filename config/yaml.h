@@ -100,6 +100,6 @@ class Section {
 /// Reads a file of at most 1 MiB that holds one document.
 Value load(const std::string& path);
 /// The same for text that stands for the file `path`.
-Value parse(const std::string& text, const std::string& path);
+Value parse(std::string text, const std::string& path);
 
 }  // namespace rbc::config

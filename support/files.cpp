@@ -80,17 +80,18 @@ void sync_folder_of(const std::string& path) {
 
 std::string read_file(const std::string& path, std::size_t limit) {
   const Closer input{open_input(path)};
+  struct stat file {};
+  const std::size_t known_size =
+      fstat(input.descriptor, &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
   std::string content;
   Buffer buffer;
-  while (true) {
+  while (std::max(known_size, content.size()) <= limit) {
     const std::string_view piece = read_some(input.descriptor, buffer, path);
     if (piece.empty()) return content;
     content += piece;
-    if (content.size() > limit) {
-      throw std::invalid_argument(printable(path) + " is larger than the limit of " +
-                                  std::to_string(limit) + " bytes");
-    }
   }
+  throw std::invalid_argument(printable(path) + " is larger than the limit of " +
+                              std::to_string(limit) + " bytes");
 }
 
 std::string read_text_file(const std::string& path, std::size_t limit) {

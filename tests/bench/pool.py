@@ -117,7 +117,7 @@ def many_workers(pool):
         if number % 20 == 19:
             worker.wait_for_log("joined the pool")
     wait_for(lambda: pool.metric("rbc_workers", state="ready") == 1000, "all to be ready")
-    load = load_flags(1000, 5, "--distance", 1, "--max-distance", 2)
+    load = load_flags(100, 10, "--distance", 1, "--max-distance", 2)
     latency = percentiles(pool.json("load", *load))
     [result] = pool.submit([unmatched(4, "aes256")])
     shared = f"{result['outcome']} by {len(result['workers'])} in {result['elapsed_ms']:.0f} ms"

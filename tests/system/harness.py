@@ -15,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("RBC_BIN", ROOT / "build" / "bin"))
 SHARED_DATA = ROOT.parent / "shared" / "data"
 SANITIZED = BIN.parent.name.endswith("san")
+# Goes before a command to cap its memory. Sanitizers map terabytes.
+CAPPED = () if SANITIZED else ("prlimit", f"--data={500 << 20}")
 
 
 def wait_for(condition, what, timeout=60):

@@ -2,7 +2,7 @@
 
 import pytest
 import zmq
-from harness import SANITIZED, Pool, wait_for
+from harness import CAPPED, SANITIZED, Pool, wait_for
 from planting import planted, unmatched
 from raw_wire import Peer, message_type, search_body
 
@@ -36,6 +36,7 @@ def pool(tmp_path_factory):
         for role in ("submitter", "gateway", "operator"):
             made.keygen(role, role)
         made.keygen("rival", "submitter", "--tenant", "rival")
+        made.prefix = CAPPED
         made.start().add_worker("a", "--schemes", "sha1")
         yield made
 

@@ -11,20 +11,32 @@ from harness import BIN, ROOT, free_ports
 # A reader sees that a program has come up before typing on; here `started` waits for it.
 PREAMBLE = """
 set -euo pipefail
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 trap 'kill $(jobs -p) 2>/dev/null || true; wait' EXIT
 started() { until grep -qsE 'listening|joined the pool' "$1"; do kill -0 $!; sleep 0.02; done; }
 """
+# For the guides that take a running pool for granted.
+A_POOL = [
+    "rbc init pool",
+    "rbcd --config pool/rbcd.yaml &",
+    "rbc-worker --config pool/worker.yaml &",
+]
+
+
+def commands_of(page):
+    blocks = "".join(re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL))
+    commands = re.findall(r"^\$ (.*)", blocks.replace("\\\n", " "), re.MULTILINE)
+    return A_POOL + commands if "pool/" in blocks and "rbc init" not in blocks else commands
 
 
 def script_of(page):
     lines = []
-    for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL):
-        for command in re.findall(r"^\$ (.*)", block.replace("\\\n", " "), re.MULTILINE):
-            command = re.sub(r"\s+#.*", "", command)
-            command = re.sub(r"^(rbc init \S+)", rf"\1 --port {free_ports()}", command)
-            if command.endswith("&"):
-                command = f"{command[:-1]} 2>{len(lines)}.log & started {len(lines)}.log"
-            lines.append(command)
+    for typed in commands_of(page):
+        command = re.sub(r"\s+#.*", "", typed)
+        command = re.sub(r"^(rbc init \S+)", rf"\1 --port {free_ports()}", command)
+        if command.endswith("&"):
+            command = f"{command[:-1]} 2>{len(lines)}.log & started {len(lines)}.log"
+        lines.append(command)
     return "\n".join(lines)
 
 

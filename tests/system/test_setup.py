@@ -70,7 +70,7 @@ def test_a_piped_core_dump_would_hold_no_memory(pool):
 
 
 def test_settings_as_windows_saves_them(pool):
-    pool.configure("Default-Deadline: 1500 MS")
+    pool.configure("Default-Deadline:\N{NO-BREAK SPACE}1500 MS")
     for path in [*pool.folder.rglob("*.yaml"), *pool.folder.glob("[cw]*.key")]:
         path.write_bytes(path.read_text().replace("\n", "\r\n\r\n").encode("utf-16"))
     pool.start()

@@ -17,7 +17,7 @@ from statistics import median
 
 RATES = Path(__file__).resolve().parents[3] / "build/tests/bin/kernel_rates"
 SCHEMES = ["aes256", "chacha20", "speck", "md5", "sha1", "sha256", "sha512", "sha3-256"]
-SCHEMES += ["k12", "ml-dsa-44", "ml-kem-768"]
+SCHEMES += ["k12", "ml-dsa-44", "ml-kem-768", "lightsaber"]
 VALIDATOR_MODES = {"aes256": "aes", "k12": "kang12"} | {
     name: name for name in ("chacha20", "md5", "sha1", "sha256", "sha512", "sha3-256")
 }
@@ -57,9 +57,14 @@ def our_figures(program: Path, scheme: str) -> list[Figures]:
 
 
 def best_of(rounds: list[Figures]) -> Figures:
-    """One variant's fastest round, with the median gain from a second thread."""
-    gain = median(each.two_threads for each in rounds)
-    return replace(max(rounds, key=lambda each: each.rate), two_threads=gain)
+    """One variant's fastest round, with the median of each of its ratios."""
+    best = max(rounds, key=lambda each: each.rate)
+    return replace(
+        best,
+        short_rate=best.rate * median(each.short_rate / each.rate for each in rounds),
+        likeliest_rate=best.rate * median(each.likeliest_rate / each.rate for each in rounds),
+        two_threads=median(each.two_threads for each in rounds),
+    )
 
 
 def measure(scheme: str, options: argparse.Namespace) -> tuple[list[Figures], float, float]:

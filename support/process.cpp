@@ -43,6 +43,7 @@ Signals::~Signals() {
   arrived = 0;
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): a signal can be taken only once.
 bool Signals::take(int signal) {
   const unsigned bit = caught_ & 1U << signal;
   return (arrived.fetch_and(~bit) & bit) != 0;

@@ -111,10 +111,9 @@ std::optional<Counts> PoolSizer::trimmed_mix() {
     }
     if (counts == before) return std::nullopt;
   }
-  const std::vector<std::size_t> order = by_value(scenario_);
-  for (auto group = order.rbegin(); group != order.rend(); ++group) {
-    counts = fit(counts, *group).value_or(counts);
-  }
+  std::vector<std::size_t> worst_first = by_value(scenario_);
+  std::ranges::reverse(worst_first);
+  for (const std::size_t group : worst_first) counts = fit(counts, group).value_or(counts);
   return counts;
 }
 

@@ -21,6 +21,7 @@ struct TracedShape {
   bool exhaustive = false;
   bool likelihood_order = false;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 misreads the generated comparison.
   auto operator<=>(const TracedShape&) const = default;
 };
 

@@ -80,7 +80,7 @@ def test_the_ranks_of_a_node_divide_its_gpus(pool):
     job.wait_for_log("joined the pool")
     pool.wait_for_state("job", "ready")
     assert "each with 1 x emulated device" in pool.workers()["job"]["hardware"]
-    cases = [planted_at(3, index, "md5", deadline="60s") for index in (0, -1)]
+    cases = [planted_at(3, index, "md5", deadline="60s") for index in (0, 200_000)]
     results = pool.submit([request for request, _ in cases])
     assert [result.get("seed") for result in results] == [seed for _, seed in cases]
 

@@ -1,6 +1,7 @@
 #include <csignal>
 
 #include "daemon/daemon.h"
+#include "protocol/wire/codec.h"
 #include "support/command.h"
 #include "support/text.h"
 
@@ -23,6 +24,7 @@ int main(int argc, char** argv) {
         } else {
           std::signal(SIGPIPE, SIG_IGN);
           raise_descriptor_limit();
+          wire::silence_protobuf();
           rbc::daemon::Daemon(config_path).run();
         }
         return kExitSuccess;

@@ -23,6 +23,12 @@ Seed seed_of(const std::string& field) {
 
 }  // namespace
 
+void silence_protobuf() {
+#if GOOGLE_PROTOBUF_VERSION < 4022000  // Later versions have no such switch.
+  google::protobuf::SetLogHandler(nullptr);
+#endif
+}
+
 std::string parse_worker_name(const std::string& name) {
   if (name.empty() || name.size() > kMaxNameBytes || printable(name) != name) {
     throw std::invalid_argument("a worker's name must be 1 to 64 bytes of printable text");

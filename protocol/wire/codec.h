@@ -25,6 +25,9 @@ inline constexpr std::size_t kMaxNameBytes = 64;
 /// Returns the name, or throws std::invalid_argument if a worker may not have it.
 std::string parse_worker_name(const std::string& name);
 
+/// Stops libprotobuf from printing, outside the log, about the bad text in a peer's message.
+void silence_protobuf();
+
 /// Stamps a top-level message with the version and gives its bytes.
 template <typename Message>
 std::string serialize(Message& message) {

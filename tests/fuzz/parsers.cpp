@@ -22,6 +22,7 @@ namespace {
 
 template <typename Message>
 Message parsed(const std::string& bytes) {
+  wire::silence_protobuf();
   Message message;
   if (!message.ParseFromString(bytes)) throw std::invalid_argument("not a message");
   return message;

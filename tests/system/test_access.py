@@ -126,6 +126,14 @@ def test_garbage_and_other_versions_are_told_why(pool):
     assert_others_are_served(pool)
 
 
+def test_text_that_is_not_utf8_leaves_the_log_in_its_format(pool):
+    call = message_type("Call")(version=1, id=1, explain={"request": "~~~~"}).SerializeToString()
+    with client(pool) as peer:
+        peer.socket.send(call.replace(b"~~~~", b"\xff" * 4))
+        assert "could not be parsed" in peer.receive("Reply").goodbye.reason
+    assert all(line[:4].isdigit() for line in pool.daemon.log().splitlines())
+
+
 @pytest.mark.parametrize("frames", [[b"a"] * 1000, [bytes(2 << 20)]], ids=["many", "large"])
 def test_an_oversized_message_costs_its_sender_its_requests(pool, frames):
     pool.wait_for_requests(0)

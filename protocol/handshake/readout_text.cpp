@@ -77,27 +77,28 @@ std::optional<std::uint64_t> number_of(std::string_view word, int base) {
   return error == std::errc() && end == word.end() ? std::optional(number) : std::nullopt;
 }
 
-/// Whether the lines start with their address or number, which rises in equal steps. Taken for
-/// data, it would shift the cells and put bits that anyone knows into the image.
-bool is_numbered(std::span<const Line> lines) {
+/// Whether a column holds addresses or row numbers, which rise in equal steps. Taken for data, they
+/// would shift the cells and put bits that anyone knows into the image.
+template <typename Column>
+bool counts_up(std::span<const Line> lines, Column word_of) {
   constexpr std::size_t kSample = 1000;
   constexpr std::size_t kConvincingSteps = 7;
-  Words firsts;
+  Words column;
   for (const Line& line : lines) {
-    if (firsts.size() == kSample) break;
-    if (const std::string_view word = first_word(line); number_of(word, 16)) firsts.push_back(word);
+    if (column.size() == kSample) break;
+    if (const std::string_view word = word_of(line); number_of(word, 16)) column.push_back(word);
   }
   for (const int base : {10, 16}) {
     std::map<std::uint64_t, std::size_t> steps;
-    for (std::size_t i = 1; i < firsts.size(); ++i) {
-      const auto from = number_of(firsts[i - 1], base);
-      const auto to = number_of(firsts[i], base);
+    for (std::size_t i = 1; i < column.size(); ++i) {
+      const auto from = number_of(column[i - 1], base);
+      const auto to = number_of(column[i], base);
       if (from && to && *to > *from) ++steps[*to - *from];
     }
     for (const auto& [step, count] : steps) {
       // A few rows of one memory could rise by noise, but hardly as 1, 2, 3.
-      const bool counts_rows = step == 1 && count >= 2 && number_of(firsts[0], 16) <= 1U;
-      if (4 * count >= 3 * (firsts.size() - 1) && (count >= kConvincingSteps || counts_rows)) {
+      const bool counts_rows = step == 1 && count >= 2 && number_of(column[0], 16) <= 1U;
+      if (4 * count >= 3 * (column.size() - 1) && (count >= kConvincingSteps || counts_rows)) {
         return true;
       }
     }
@@ -137,7 +138,14 @@ struct Notation {
 
 /// Goes by nine in ten of the digits, so that a banner or a garbled line does not decide.
 Notation notation_of(std::span<const Line> lines, ReadoutFormat format) {
-  const bool numbered = is_numbered(lines);
+  const bool numbered = counts_up(lines, first_word);
+  const auto second_of_two = [&](const Line& line) {
+    const Words pair = words_of(line, numbered);
+    return pair.size() == 2 ? pair[1] : std::string_view();
+  };
+  if (counts_up(lines, second_of_two)) {
+    throw LineError(0, "the last column numbers the lines; put it first, or leave it out");
+  }
   std::size_t digits = 0, bits = 0, decimals = 0, in_pairs = 0, in_triples = 0;
   std::size_t short_words = 0, zero_led = 0, words = 0;
   for (const Line& line : lines) {

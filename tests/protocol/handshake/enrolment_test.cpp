@@ -185,6 +185,9 @@ TEST(Readout, GarbledFilesAreRefusedWithTheirLine) {
 
   EXPECT_REFUSED(parsed(changed(numbered(bytes, "%06x", " %02x", 16), 55, 54, "*")),
                  "f:2: repeated");
+  std::string index_last = "value,index\n";
+  for (int i = 0; i < 200; ++i) index_last += as("%d,")(bytes[i]) + std::to_string(i) + "\n";
+  EXPECT_REFUSED(parsed(index_last), "the last column numbers the lines");
 
   const std::string intel = intel_hex(bytes);
   EXPECT_REFUSED(parsed(changed(intel, 30, 1, intel[30] == '0' ? "1" : "0")), "f:2: garbled");

@@ -24,8 +24,8 @@ class ShakeReader {
   ShakeReader(const ShakeReader&) = delete;
   ShakeReader& operator=(const ShakeReader&) = delete;
   ~ShakeReader() {
-    explicit_bzero(input_.data(), input_.size());
-    explicit_bzero(output_.data(), output_.size());
+    if (!input_.empty()) explicit_bzero(input_.data(), input_.size());
+    if (!output_.empty()) explicit_bzero(output_.data(), output_.size());
   }
 
   /// The next `width` bits, at most 24.

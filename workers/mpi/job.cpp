@@ -14,6 +14,11 @@
 #include "support/process.h"
 #include "workers/mpi/binding.h"
 
+#ifdef __SANITIZE_ADDRESS__
+// Open MPI unloads its plug-ins without freeing their memory, so such leaks cannot be told apart.
+extern "C" int __lsan_is_turned_off() { return 1; }
+#endif
+
 // No call's status is checked: MPI's default error handler ends the job.
 namespace rbc::mpi {
 namespace {

@@ -73,6 +73,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_CORE_PACKAGE_NAME rbc-pool)
 set(CPACK_DEBIAN_CORE_DESCRIPTION "The daemon, the worker, the rbc tool and the C++ client library.")
 set(CPACK_DEBIAN_CORE_PACKAGE_CONTROL_EXTRA ${PROJECT_SOURCE_DIR}/cmake/debian/postinst)
+# postinst makes the users with it, also in a container that has no systemd.
+set(CPACK_DEBIAN_CORE_PACKAGE_DEPENDS "systemd-standalone-sysusers | systemd-sysusers | systemd")
 set(CPACK_DEBIAN_CORE_PACKAGE_SUGGESTS
     "libprotobuf-dev, libspdlog-dev, libssl-dev, libyaml-cpp-dev, libzmq3-dev, pkg-config")
 set(CPACK_DEBIAN_MPI_DESCRIPTION "The worker that makes an Open MPI job one member of a pool.")
